@@ -76,6 +76,22 @@ impl Lanes {
         self.0.into_iter().fold(0, |all, word| all | word) == 0
     }
 
+    /// The lanes whose word is not zero.
+    #[inline(always)]
+    pub fn nonzero(&self) -> LaneMask {
+        LaneMask::from_fn(|lane| self[lane] != 0)
+    }
+
+    /// Whether something `holds` for each of those.
+    #[inline(always)]
+    pub fn all_nonzero(&self, holds: impl Fn(usize) -> bool) -> bool {
+        Self::from_fn(
+            #[inline(always)]
+            |lane| self[lane] & u32::from(!holds(lane)).wrapping_neg(),
+        )
+        .is_zero()
+    }
+
     #[inline(always)]
     pub fn halves(&self) -> &[HalfWarp; 2] {
         bytemuck::cast_ref(&self.0)

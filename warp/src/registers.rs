@@ -6,8 +6,8 @@ use fermisim_isa::machine::{Operand, Reg};
 /// Where an operand's 32 words are: in a register, or among the launch's constants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Source {
-    index: u32,
-    is_constant: bool,
+    pub(crate) index: u32,
+    pub(crate) is_constant: bool,
 }
 
 impl Source {
@@ -37,6 +37,11 @@ impl Predicate {
 
     pub fn new(reg: Reg, negated: bool) -> Self {
         Self { number: reg.0 as u8, flip: if negated { !0 } else { 0 } }
+    }
+
+    #[inline(always)]
+    pub(crate) fn index(self) -> usize {
+        usize::from(self.number) % Reg::PREDICATES as usize
     }
 
     /// The lanes that pass, given the register's value. Applied again, it gives that value back.
@@ -85,9 +90,7 @@ impl Registers {
 
     #[inline(always)]
     pub fn test(&self, predicate: Predicate) -> LaneMask {
-        LaneMask(
-            self.predicates[usize::from(predicate.number) % self.predicates.len()] ^ predicate.flip,
-        )
+        predicate.apply(LaneMask(self.predicates[predicate.index()]))
     }
 
     #[inline(always)]

@@ -21,7 +21,7 @@ pub use sample::{AccessSample, Issue, Sample};
 pub use sizes::{LINE_BYTES, MAX_REGISTERS, ROW_BYTES, SECTOR_BYTES, WHOLE_LINE};
 pub use slots::{BlockSlot, LaunchSlot, MAX_WARPS, PerWarp, WarpSet, WarpSlot, WarpSlots};
 pub use statistics::{
-    Count, Counter, Counters, STALL_COLUMNS, Stall, StallSlots, Statistics, Tally, add_each,
+    Count, Counter, Counters, Probe, STALL_COLUMNS, Stall, StallSlots, Statistics, Tally, add_each,
 };
 pub use time::{Cycle, Delay, LONGEST_QUANTUM, Ready, SLOT_CYCLES, SLOT_TICKS, TICKS_PER_CYCLE};
 pub use time_order::{Event, sort_events};

@@ -1,6 +1,8 @@
 //! What is counted while a kernel runs.
 
 use fermisim_warp::LaneMask;
+use rustc_hash::FxBuildHasher;
+use std::hash::BuildHasher;
 use std::ops::{Index, IndexMut};
 
 macro_rules! named {
@@ -125,6 +127,11 @@ impl Count {
         self.add(Self { warps: 1, lanes: lanes.lanes().into() });
     }
 
+    pub(crate) fn take_back(&mut self, lanes: LaneMask) {
+        self.warps -= 1;
+        self.lanes -= u64::from(lanes.lanes());
+    }
+
     #[inline(always)]
     pub(crate) fn add(&mut self, other: Self) {
         self.warps += other.warps;
@@ -164,6 +171,22 @@ impl Tally {
     }
 }
 
+/// What has been seen of an operation's accesses by looking at a few, while they were not timed.
+#[derive(Clone, Copy, Default)]
+pub struct Probe {
+    pub lanes: u64,
+    pub passes: u64,
+    /// The next is looked at once the operation has issued this often.
+    due: u64,
+}
+
+impl Probe {
+    pub fn note(&mut self, lanes: LaneMask, passes: u32) {
+        self.lanes += u64::from(lanes.lanes());
+        self.passes += u64::from(passes);
+    }
+}
+
 /// The counts of a launch on one SM, or a sum of those.
 #[derive(Clone, Default)]
 pub struct Statistics {
@@ -173,6 +196,8 @@ pub struct Statistics {
     /// Lost issue slots, by operation and reason.
     pub stalls: Vec<StallSlots>,
     pub peak_blocks: u32,
+    /// For each operation, if the run is sampled.
+    pub(crate) probes: Vec<Probe>,
 }
 
 impl Statistics {
@@ -189,6 +214,22 @@ impl Statistics {
         self.tallies.iter_mut().zip(&other.tallies).for_each(|(sum, part)| sum.absorb(part));
         self.stalls.iter_mut().zip(&other.stalls).for_each(|(sum, part)| add_each(sum, part));
         self.peak_blocks = self.peak_blocks.max(other.peak_blocks);
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_due_for_probe(&self, pc: u32) -> bool {
+        let probe = self.probes.get(pc as usize);
+        probe.is_some_and(|probe| probe.due <= self.tallies[pc as usize].issued.warps)
+    }
+
+    /// Sets when operation `pc` is probed next, and returns a number that is as good as random. A
+    /// fixed interval could keep meeting the same warp, or the same round of a loop.
+    pub(crate) fn put_off_probe(&mut self, pc: u32, sm: u32) -> u32 {
+        const LONGEST_INTERVAL: u64 = 1024;
+        let issued = self.tallies[pc as usize].issued.warps;
+        let chance = FxBuildHasher.hash_one((issued, pc, sm));
+        self.probes[pc as usize].due = issued + 1 + (chance >> 32) % LONGEST_INTERVAL;
+        chance as u32
     }
 
     /// The slots lost to each reason, over all operations.

@@ -13,7 +13,7 @@ use crate::base::{
 use crate::device::Device;
 use crate::kernel::Grid;
 use crate::memory::Mailbox;
-use crate::sm::{Arrival, Departure, Port, Sm, count_by_line, list_warps};
+use crate::sm::{Arrival, Departure, Mode, Port, Sm, count_by_line, list_warps};
 use crate::trace::{Piece, Tracing};
 use fermisim_warp::Level;
 use smallvec::SmallVec;
@@ -183,7 +183,7 @@ impl ComputeEngine {
         );
         match &self.debugger {
             Some(debugger) => run_in_lockstep(debugger, chip, &due, self.now..self.now + quantum)?,
-            None => self.divisible_time += workers.run_sms(&due, self.now..self.now + quantum),
+            None => self.divisible_time += workers.run_sms(&due, self.now..self.now + quantum, if self.timed { Mode::Timed } else { Mode::Untimed }),
         }
         if self.device.cluster_sms > 1 && self.reads_texels() {
             share_texture_units(chip, &self.device, self.now);
@@ -260,7 +260,9 @@ impl ComputeEngine {
             self.next_work[number] = if port.mailbox.has_mail() { 0 } else { port.next_work };
             self.departures.extend(port.departed.drain(..).map(|departure| (number, departure)));
         }
-        self.departures.sort_by_key(|(_, departure)| departure.time);
+        if self.timed {
+            self.departures.sort_by_key(|(_, departure)| departure.time);
+        }
         for (number, departure) in self.departures.drain(..) {
             let running =
                 self.running[departure.launch.index()].as_mut().expect("its launch is running");
@@ -293,7 +295,7 @@ impl ComputeEngine {
                 statistics.absorb(&part);
                 sample = sample.or(sampled);
             }
-            running.grid.code.complete_counts(&mut statistics, self.timed);
+            running.grid.code.complete_counts(&mut statistics);
             add_each(&mut statistics.counters.0, &traffic.counters.0);
             let end =
                 running.end.max(traffic.drained).max(running.start).next_multiple_of(SLOT_CYCLES);

@@ -29,7 +29,6 @@ pub struct Chip {
     partitions: Vec<CachePadded<Mutex<Partition>>>,
     memory: CachePadded<RwLock<GlobalMemory>>,
     level: Level,
-    timed: bool,
 }
 
 impl Chip {
@@ -38,8 +37,7 @@ impl Chip {
         level: Level,
         sms: impl Iterator<Item = Sm>,
         memory: GlobalMemory,
-        timed: bool,
-    ) -> Self {
+        ) -> Self {
         let partitions = (0..device.partitions()).map(|number| Partition::new(number, device));
         Self {
             sms: sms.map(|sm| Mutex::new(sm).into()).collect(),
@@ -47,7 +45,6 @@ impl Chip {
             partitions: partitions.map(|partition| Mutex::new(partition).into()).collect(),
             memory: RwLock::new(memory).into(),
             level,
-            timed,
         }
     }
 

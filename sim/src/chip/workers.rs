@@ -7,6 +7,8 @@
 
 use super::{Chip, POISONED};
 use crate::base::Cycle;
+use crate::sm::Mode;
+use crossbeam_utils::atomic::AtomicCell;
 use crossbeam_utils::{Backoff, CachePadded};
 use rayon::ThreadPool;
 use std::cell::Cell;
@@ -28,10 +30,11 @@ pub struct Workers<'a> {
     /// Whether each SM, and each partition, has yet to be taken.
     sm_tickets: Tickets,
     partition_tickets: Tickets,
+    mode: AtomicCell<Mode>,
     /// The start and the end of the quantum.
     quantum: [AtomicU64; 2],
     /// The SMs do not all fit in a core's cache. So they run in the opposite order in every other
-    /// quantum, which then starts with those that are still there.
+    /// timed quantum, which then starts with those that are still there.
     is_reversed: AtomicBool,
     unfinished: CachePadded<AtomicUsize>,
 }
@@ -63,6 +66,7 @@ impl<'a> Workers<'a> {
             alarm: Default::default(),
             sm_tickets: chip.sms.iter().map(|_| CachePadded::default()).collect(),
             partition_tickets: chip.partitions.iter().map(|_| CachePadded::default()).collect(),
+            mode: AtomicCell::new(Mode::Timed),
             quantum: Default::default(),
             is_reversed: AtomicBool::new(false),
             unfinished: CachePadded::default(),
@@ -79,8 +83,9 @@ impl<'a> Workers<'a> {
     }
 
     /// Runs the SMs numbered in `due`. Returns how long that took, if they are several.
-    pub fn run_sms(&self, due: &[usize], quantum: Range<Cycle>) -> Duration {
-        self.is_reversed.store(!self.is_reversed.load(Relaxed), Relaxed);
+    pub fn run_sms(&self, due: &[usize], quantum: Range<Cycle>, mode: Mode) -> Duration {
+        self.mode.store(mode);
+        self.is_reversed.store(mode == Mode::Timed && !self.is_reversed.load(Relaxed), Relaxed);
         self.run(&self.sm_tickets, due, quantum, true, |due| {
             self.work_on_sms(self.in_turn(0..due.len()).map(|at| due[at]))
         })
@@ -196,7 +201,7 @@ impl<'a> Workers<'a> {
         let (chip, mut shared) = (self.chip, None);
         for number in numbers {
             let (memory, crossbar) = shared.get_or_insert_with(|| (chip.memory(), chip.crossbar()));
-            chip.sm(number).run(self.quantum[0].load(Relaxed), chip.timed, memory, crossbar);
+            chip.sm(number).run(self.quantum[0].load(Relaxed), self.mode.load(), memory, crossbar);
         }
     }
 

@@ -222,6 +222,7 @@ impl Gpu {
             tracing,
             constant_memory: Vec::new(),
             constants: Vec::new(),
+            affine_indices: Default::default(),
         })
     }
 }

@@ -86,7 +86,7 @@ pub struct Gpu {
 /// Idle SMs beside `memory`.
 fn new_chip(device: &Arc<Device>, level: Level, options: &Options, memory: GlobalMemory) -> Chip {
     let sms = (0..device.sms).map(|number| Sm::new(number, device, level, !options.no_shortcuts));
-    Chip::new(device, level, sms, memory, !options.functional)
+    Chip::new(device, level, sms, memory)
 }
 
 impl Gpu {

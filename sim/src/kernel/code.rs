@@ -3,7 +3,7 @@
 use super::decode::Decoder;
 use super::names::demangle;
 use super::operation::{Decoded, MemoryOp};
-use super::shortcuts::{mark_shortcuts, writes_before_barrier};
+use super::shortcuts::{BlockCode, mark_shortcuts, writes_before_barrier};
 use super::timing::{Course, Step, Timing, run_steps, timing_table};
 use crate::device::Device;
 use crate::trace::Sites;
@@ -30,6 +30,7 @@ pub struct Code {
     pub constants: Vec<Operand>,
     pub reads_texels: bool,
     sites: OnceLock<Sites>,
+    for_blocks: OnceLock<Option<BlockCode>>,
 }
 
 impl Code {
@@ -47,6 +48,7 @@ impl Code {
             constants: decoder.constants.operands,
             reads_texels: compiled.ops.iter().any(|op| op.opcode.reads_texels()),
             sites: OnceLock::new(),
+            for_blocks: OnceLock::new(),
             compiled,
             ops,
         }
@@ -75,6 +77,12 @@ impl Code {
         for index in range {
             self.computes[index as usize](registers, constants, lanes);
         }
+    }
+
+    /// Its form for running a block's warps together, if it has one. Only untimed runs need that.
+    #[inline(always)]
+    pub fn for_blocks(&self, level: Level) -> Option<&BlockCode> {
+        self.for_blocks.get_or_init(|| BlockCode::new(self, level)).as_ref()
     }
 
     /// What a trace holds of each operation. Only recording and replay need that.

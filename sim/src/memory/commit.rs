@@ -1,7 +1,7 @@
 //! Between quanta, moves the data of what every SM has deferred, in the order of time, SM and
 //! sequence. That order does not depend on which thread ran which SM, so neither does any value.
 
-use super::deferred::{DeferredAccesses, Move, RowStore};
+use super::deferred::{DeferredAccesses, Move, MoveKind, RowStore};
 use super::global::GlobalMemory;
 use crate::base::Transfer;
 
@@ -14,22 +14,29 @@ pub struct Committer {
 impl Committer {
     #[inline(always)]
     pub fn commit(&mut self, sms: &mut [&mut DeferredAccesses], memory: &mut GlobalMemory) {
-        for &(Move { is_rows, index, .. }, sender) in self.merge(sms) {
-            let DeferredAccesses { row_stores, general, data, .. } = &mut *sms[usize::from(sender)];
-            if is_rows {
-                let RowStore { rows, words } = &row_stores[index as usize];
-                memory.write_rows(rows.allocation, rows.starts, words);
-                continue;
+        for &(Move { kind, index, .. }, sender) in self.merge(sms) {
+            let (deferred, index) = (&mut *sms[usize::from(sender)], index as usize);
+            match kind {
+                MoveKind::Rows => {
+                    let RowStore { rows, words } = &deferred.row_stores[index];
+                    memory.write_rows(rows.allocation, rows.starts, words);
+                }
+                MoveKind::Block => {
+                    let store = &deferred.block_stores[index];
+                    store.perform(memory.bytes_mut(store.region), &deferred.data);
+                }
+                MoveKind::General => {
+                    let access = &deferred.general[index];
+                    let data = &mut deferred.data[access.data as usize..];
+                    memory.access(
+                        access.region,
+                        &access.pattern,
+                        access.transfer != Transfer::Load,
+                        #[inline(always)]
+                        |pattern, bytes, origin| access.perform(pattern, bytes, origin, data),
+                    );
+                }
             }
-            let access = &general[index as usize];
-            let data = &mut data[access.data as usize..];
-            memory.access(
-                access.region,
-                &access.pattern,
-                access.transfer != Transfer::Load,
-                #[inline(always)]
-                |pattern, bytes, origin| access.perform(pattern, bytes, origin, data),
-            );
         }
     }
 

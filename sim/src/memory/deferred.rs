@@ -3,7 +3,7 @@
 
 use super::global::Region;
 use crate::base::{Transfer, WarpSlot};
-use fermisim_warp::{HalfWarp, Lanes, Pattern};
+use fermisim_warp::{HalfWarp, LaneMask, Lanes, Pattern, Strided};
 
 /// A store, an atomic, or a load that could see a deferred store of its own SM.
 pub struct Deferred {
@@ -54,12 +54,46 @@ pub struct RowStore {
     pub words: [HalfWarp; 2],
 }
 
-/// Stands for an entry of [`DeferredAccesses::general`] or of [`DeferredAccesses::row_stores`].
+/// A deferred store by several warps of a block.
+pub struct BlockStore {
+    pub access: Strided,
+    /// For each warp, its lanes that take part.
+    pub lanes: Lanes,
+    pub warps: LaneMask,
+    pub region: Region,
+    /// Where its words lie in [`DeferredAccesses::data`], warp after warp.
+    pub data: usize,
+}
+
+impl BlockStore {
+    /// `bytes` are those of its region.
+    #[inline(always)]
+    pub fn perform(&self, bytes: &mut [u8], data: &[Lanes]) {
+        let (words, mut next) = (self.access.bytes.div_ceil(4) as usize, self.data);
+        for warp in self.warps {
+            for word in 0..words {
+                self.access.store(bytes, warp, LaneMask(self.lanes[warp]), word, &data[next]);
+                next += 1;
+            }
+        }
+    }
+}
+
+/// The lists of [`DeferredAccesses`].
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum MoveKind {
+    #[default]
+    General,
+    Rows,
+    Block,
+}
+
+/// Stands for an entry of one of those.
 #[derive(Clone, Copy, Default)]
 pub struct Move {
     /// Its issue slot within the quantum.
     pub slot: u8,
-    pub is_rows: bool,
+    pub kind: MoveKind,
     pub index: u32,
 }
 
@@ -69,7 +103,8 @@ pub struct DeferredAccesses {
     pub general: Vec<Deferred>,
     pub data: Vec<Lanes>,
     pub row_stores: Vec<RowStore>,
-    /// Both kinds, in the order of their issue.
+    pub block_stores: Vec<BlockStore>,
+    /// All kinds, in the order of their issue.
     pub moves: Vec<Move>,
     /// The entries of `general` that bring values back to registers.
     pub with_results: Vec<u32>,
@@ -80,6 +115,7 @@ impl DeferredAccesses {
         self.general.clear();
         self.data.clear();
         self.row_stores.clear();
+        self.block_stores.clear();
         self.moves.clear();
         self.with_results.clear();
     }

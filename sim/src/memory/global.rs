@@ -34,7 +34,7 @@ pub struct GlobalMemory {
 }
 
 /// The part of an allocation that lies in one 4 GiB page, so that lanes need only low words.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Region {
     pub allocation: u32,
     /// The last offset from its start at which the access fits.
@@ -107,6 +107,19 @@ impl GlobalMemory {
     pub fn bytes(&self, region: Region) -> &[u8] {
         let allocation = self.in_slot(region.allocation);
         &allocation.bytes[allocation.offset(region.start)..]
+    }
+
+    /// The same for writing, if the region is not remote.
+    #[inline(always)]
+    pub fn bytes_mut(&mut self, region: Region) -> &mut [u8] {
+        let allocation = self.in_slot_mut(region.allocation);
+        let offset = allocation.offset(region.start);
+        &mut allocation.bytes[offset..]
+    }
+
+    #[inline(always)]
+    pub fn is_remote(&self, region: Region) -> bool {
+        self.in_slot(region.allocation).remote.is_some()
     }
 
     /// Calls `load` with lanes of `pattern`, bytes that hold all that those name, and the low word

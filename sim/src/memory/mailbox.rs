@@ -3,7 +3,7 @@
 
 use super::address_map::PartitionMap;
 use super::crossbar::Outbox;
-use super::deferred::{Deferred, DeferredAccesses, Move, RowPair, RowStore};
+use super::deferred::{BlockStore, Deferred, DeferredAccesses, Move, MoveKind, RowPair, RowStore};
 use super::global::{GlobalMemory, Region};
 use super::own_writes::OwnWrites;
 use super::request::Request;
@@ -23,7 +23,7 @@ pub struct Mailbox {
     /// The requests whose answers the SM has not had.
     pub unanswered: usize,
     pub deferred: DeferredAccesses,
-    own_writes: OwnWrites,
+    pub own_writes: OwnWrites,
 }
 
 impl Mailbox {
@@ -70,11 +70,6 @@ impl Mailbox {
         }
     }
 
-    /// Whether a functional turn should end, to keep the deferred data in the host's cache.
-    pub fn is_crowded(&self) -> bool {
-        self.deferred.data.len() + self.deferred.row_stores.len() > 512
-    }
-
     /// Its operands must be in [`DeferredAccesses::data`] already.
     #[inline(always)]
     pub fn defer(&mut self, access: Deferred) {
@@ -85,7 +80,7 @@ impl Mailbox {
         if access.results > 0 {
             self.deferred.with_results.push(index);
         }
-        self.deferred.moves.push(Move { slot: self.slot, is_rows: false, index });
+        self.deferred.moves.push(Move { slot: self.slot, kind: MoveKind::General, index });
         self.deferred.general.push(access);
     }
 
@@ -93,8 +88,24 @@ impl Mailbox {
     pub fn defer_rows(&mut self, store: RowStore) {
         let index = self.deferred.row_stores.len() as u32;
         self.own_writes.note_rows(store.rows);
-        self.deferred.moves.push(Move { slot: self.slot, is_rows: true, index });
+        self.deferred.moves.push(Move { slot: self.slot, kind: MoveKind::Rows, index });
         self.deferred.row_stores.push(store);
+    }
+
+    /// Its words must follow in [`DeferredAccesses::data`]. If it writes all that the last access
+    /// did, as in a loop that adds up in memory, it takes that one's place.
+    #[inline(always)]
+    pub fn defer_block(&mut self, store: BlockStore) {
+        let DeferredAccesses { block_stores, moves, data, .. } = &mut self.deferred;
+        self.own_writes.note(store.region);
+        if let Some(Move { kind: MoveKind::Block, .. }) = moves.last()
+            && let Some(last) = block_stores.last()
+            && (last.region, &last.access, &last.lanes) == (store.region, &store.access, &store.lanes)
+        {
+            return data.truncate(last.data);
+        }
+        moves.push(Move { slot: self.slot, kind: MoveKind::Block, index: block_stores.len() as u32 });
+        block_stores.push(store);
     }
 
     /// Whether a deferred write touches a line that `pattern` names.

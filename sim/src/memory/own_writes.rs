@@ -3,7 +3,7 @@
 //! Those writes are still deferred, so a load of such a line is deferred behind them. That costs
 //! it no time: the write put the line out of L1, so the load goes to memory anyway.
 
-use super::deferred::{DeferredAccesses, Move, RowPair};
+use super::deferred::{DeferredAccesses, Move, MoveKind, RowPair};
 use super::global::Region;
 use crate::base::{LINE_BYTES, ROW_BYTES, Transfer};
 use fermisim_warp::{LaneMask, Pattern};
@@ -57,6 +57,23 @@ impl OwnWrites {
         }
     }
 
+    /// Makes it seem that nothing has been written.
+    #[inline(always)]
+    pub fn forget(&mut self) {
+        (self.allocations, self.scattered) = (0, 0);
+    }
+
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.allocations == 0
+    }
+
+    /// Whether the allocation in `slot`, or one that shares its bit, has been written.
+    #[inline(always)]
+    pub fn touch(&self, slot: u32) -> bool {
+        self.allocations & 1 << (slot % 64) != 0
+    }
+
     #[inline(always)]
     pub fn note(&mut self, region: Region) {
         self.allocations |= 1 << (region.allocation % 64);
@@ -87,13 +104,13 @@ impl OwnWrites {
         region: Region,
         pattern: &Pattern,
     ) -> bool {
-        self.allocations & 1 << (region.allocation % 64) != 0
-            && self.search(deferred, region, pattern)
+        self.touch(region.allocation) && self.search(deferred, region, pattern)
     }
 
     fn search(&mut self, deferred: &DeferredAccesses, region: Region, pattern: &Pattern) -> bool {
-        for &Move { is_rows, index, .. } in &deferred.moves[self.indexed..] {
-            if is_rows {
+        for &Move { kind, index, .. } in &deferred.moves[self.indexed..] {
+            // Only an untimed block defers stores of the third kind, and its loads never get here.
+            if kind == MoveKind::Rows {
                 self.lines.extend(lines_of(deferred.row_stores[index as usize].rows));
             } else if let access = &deferred.general[index as usize]
                 && access.transfer != Transfer::Load

@@ -9,7 +9,7 @@ use super::issue::IssueStage;
 use super::observe::Observers;
 use super::port::{Arrival, Departure, Port};
 use super::replay::Player;
-use crate::base::{Counter, Cycle, LaunchSlot, MAX_WARPS, Sample, Statistics, WarpSet, WarpSlot};
+use crate::base::{BlockSlot, Counter, Cycle, LaunchSlot, Probe, Sample, Statistics, WarpSet, WarpSlot};
 use crate::device::Device;
 use crate::kernel::{Course, Grid};
 use crate::memory::GlobalMemory;
@@ -25,6 +25,8 @@ pub struct ResidentLaunch {
     blocks: u32,
     /// When its first block started here.
     pub start: Cycle,
+    /// Its sample for the report, once that has ended.
+    pub sample: Option<Box<Sample>>,
 }
 
 pub struct Core {
@@ -43,8 +45,6 @@ pub struct Core {
     pub memory_pipeline: MemoryPipeline,
     pub observers: Observers,
     pub port: Port,
-    /// The warp that had the last turn of a functional run.
-    pub last_turn: WarpSlot,
 }
 
 /// What an SM may read of the rest of the device.
@@ -91,14 +91,16 @@ impl Core {
             memory_pipeline: MemoryPipeline::new(number, device, level),
             observers: Observers::new(device),
             port: Port::new(device),
-            last_turn: WarpSlot(MAX_WARPS - 1),
         }
     }
 
     /// Prepares for a launch's first block on this SM.
     pub fn admit(&mut self, grid: &Grid, arrival: &Arrival) {
-        let (statistics, slot) = (Statistics::new(grid.code.ops.len()), arrival.launch.index());
-        self.launches[slot] = ResidentLaunch { statistics, blocks: 0, start: arrival.time };
+        let (mut statistics, slot) = (Statistics::new(grid.code.ops.len()), arrival.launch.index());
+        if self.port.is_probed {
+            statistics.probes = vec![Probe::default(); grid.code.ops.len()];
+        }
+        self.launches[slot] = ResidentLaunch { statistics, blocks: 0, start: arrival.time, sample: None };
         if grid.watch.samples && arrival.number == 0 {
             self.observers.samples[slot] =
                 Some(Box::new(Sample::new(self.residents.sm, arrival.time)));
@@ -106,20 +108,23 @@ impl Core {
         self.memory_pipeline.begin_launch(grid, self.residents.occupied.is_empty());
     }
 
-    /// Starts a block, and returns its warps.
+    /// Counts a block that has come.
+    pub fn count_block(&mut self, launch: LaunchSlot) {
+        let launch = &mut self.launches[launch.index()];
+        launch.blocks += 1;
+        launch.statistics.peak_blocks = launch.statistics.peak_blocks.max(launch.blocks);
+        launch.statistics.counters[Counter::Blocks] += 1;
+    }
+
+    /// Gives a block its slots.
     pub fn start_block(
         &mut self,
         grid: &Grid,
         memory: &GlobalMemory,
         arrival: &Arrival,
-    ) -> Outcome<WarpSet> {
-        let launch = &mut self.launches[arrival.launch.index()];
-        launch.blocks += 1;
-        launch.statistics.peak_blocks = launch.statistics.peak_blocks.max(launch.blocks);
-        launch.statistics.counters[Counter::Blocks] += 1;
-
+    ) -> Outcome<BlockSlot> {
         let block = self.residents.start_block(grid, arrival.launch, arrival.number);
-        let mut warps = self.residents.blocks[block.index()].warps;
+        let warps = self.residents.blocks[block.index()].warps;
         self.observers.start_block(grid, block, warps, self.level);
         if let Tracing::Replay(replay) = &grid.tracing {
             let traces = replay.source.block(grid.number, arrival.number);
@@ -132,17 +137,21 @@ impl Core {
                 player.start(&mut executor, replay, traces.next().unwrap_or_default())?;
                 if !self.residents.running.contains(slot) {
                     self.retire(subject)?;
-                    warps.remove(slot);
                 }
             }
         }
+        Ok(block)
+    }
+
+    /// Lets the schedulers issue from `warps`, which are of a launch of `grid`, from `start` on.
+    pub fn start_issuing(&mut self, warps: WarpSet, grid: &Grid, start: Cycle) {
         for slot in warps {
-            let first = grid.code.timing(self.residents.warps[slot].pc(), Course::NotRun);
+            let warp = &self.residents.warps[slot];
+            let first = grid.code.timing(warp.pc(), Course::NotRun);
             self.issue.scoreboard.clear(slot, grid.code.compiled.registers);
             self.memory_pipeline.requester.mshrs.forget(slot);
-            self.issue.add_warp(slot, arrival.launch, arrival.time, first);
+            self.issue.add_warp(slot, warp.launch, start, first);
         }
-        Ok(warps)
     }
 
     /// Runs a warp's next operation, or reads it from the trace, and shows it to the observers.
@@ -221,10 +230,15 @@ impl Core {
             }
         }
         if scene.block().running.is_empty() {
-            let launch = scene.warp().launch;
-            self.launches[launch.index()].blocks -= 1;
-            self.port.departed.push(Departure { time: subject.now, launch });
+            self.depart(scene.warp().launch, subject.now);
         }
         Ok(())
+    }
+
+    /// Tells the chip that a block of `launch` has ended.
+    #[inline(always)]
+    pub fn depart(&mut self, launch: LaunchSlot, time: Cycle) {
+        self.launches[launch.index()].blocks -= 1;
+        self.port.departed.push(Departure { time, launch });
     }
 }

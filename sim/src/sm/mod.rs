@@ -17,22 +17,23 @@ mod functional;
 mod issue;
 mod observe;
 mod port;
+mod probe;
 mod replay;
 mod shortcuts;
 mod timed;
+mod untimed;
 
 pub use execute::{count_by_line, list_warps};
 pub use observe::{PathView, Trouble, Waiting, WarpId, WarpView, little_endian};
-pub use port::{Arrival, Departure, Port};
+pub use port::{Arrival, Departure, Mode, Port, TURN_LENGTH};
 
 use crate::base::{Cycle, Defect, LaunchSlot, SLOT_CYCLES, Sample, Statistics, WarpSet, WarpSlot};
 use crate::device::Device;
 use crate::kernel::Grid;
 use crate::memory::{Crossbar, DeferredAccesses, GlobalMemory};
-use core::{Context, Core};
+use core::{Context, Core, ResidentLaunch};
 use execute::{Outcome, Problem, Scene, Whereabouts};
 use fermisim_warp::Level;
-use functional::{run_turn, run_warp_plainly};
 use observe::Observers;
 use shortcuts::Shortcuts;
 use std::ops::Range;
@@ -64,21 +65,31 @@ impl Sm {
         &mut self.core.observers
     }
 
-    /// Runs the quantum that starts at `now`, or if not `timed` one turn.
-    pub fn run(&mut self, now: Cycle, timed: bool, memory: &GlobalMemory, crossbar: &Crossbar) {
-        self.begin(now, timed, memory, crossbar);
-        if timed {
-            self.advance(now..now + self.core.port.quantum, memory);
-        } else {
-            self.take_turn(now, memory);
+    /// Runs the quantum or the turn that starts at `now`.
+    pub fn run(&mut self, now: Cycle, mode: Mode, memory: &GlobalMemory, crossbar: &Crossbar) {
+        match mode {
+            Mode::Timed => {
+                self.begin(now, memory, crossbar);
+                self.advance(now..now + self.core.port.quantum, memory);
+            }
+            Mode::Draining => {
+                self.receive_answers(now, crossbar);
+                self.core.port.mailbox.route(memory);
+            }
+            Mode::Untimed => self.take_turn(now, memory),
         }
     }
 
-    /// Takes in what has come from outside, for the quantum or turn that starts at `now`.
-    pub fn begin(&mut self, now: Cycle, timed: bool, memory: &GlobalMemory, crossbar: &Crossbar) {
-        let Core { residents, issue, memory_pipeline, port, .. } = &mut self.core;
-        residents.receive_values(&port.mailbox.deferred);
-        port.mailbox.clear();
+    /// Takes in the values that deferred accesses have brought back.
+    fn receive_values(&mut self) {
+        self.core.residents.receive_values(&self.core.port.mailbox.deferred);
+        self.core.port.mailbox.clear();
+    }
+
+    /// Takes in all that has come from memory, for the quantum that starts at `now`.
+    fn receive_answers(&mut self, now: Cycle, crossbar: &Crossbar) {
+        self.receive_values();
+        let Core { issue, memory_pipeline, port, .. } = &mut self.core;
         let (quantum, mut answered) = (now..now + port.quantum, WarpSet::NONE);
         memory_pipeline.requester.receive(crossbar, &quantum, &mut port.mailbox, |load| {
             issue.scoreboard.set_results(load.warp, load.written, load.ready);
@@ -86,31 +97,42 @@ impl Sm {
         });
         issue.complete_loads(answered);
         memory_pipeline.texture_unit.wait_until(port.texture_free);
+    }
 
-        let mut arrivals = std::mem::take(&mut port.arriving);
+    /// Takes in what has come from outside, for the quantum that starts at `now`.
+    pub fn begin(&mut self, now: Cycle, memory: &GlobalMemory, crossbar: &Crossbar) {
+        self.receive_answers(now, crossbar);
+        let mut arrivals = std::mem::take(&mut self.core.port.arriving);
         for arrival in arrivals.drain(..) {
-            if let Err(fault) = self.start_block(&arrival, memory) {
+            self.count_block(&arrival);
+            if let Err(fault) = self.start_timed_block(&arrival, memory) {
                 self.core.port.fault = Some((arrival.time, fault));
                 break;
             }
         }
         let Core { issue, memory_pipeline, port, .. } = &mut self.core;
         port.arriving = arrivals;
-        if timed {
-            issue.open_quantum(quantum, memory_pipeline.requester.queue.room_at());
-        }
+        issue.open_quantum(now..now + port.quantum, memory_pipeline.requester.queue.room_at());
     }
 
-    fn start_block(&mut self, arrival: &Arrival, memory: &GlobalMemory) -> Outcome<()> {
-        let grid = self.grids[arrival.launch.index()].get_or_insert_with(|| {
+    fn count_block(&mut self, arrival: &Arrival) {
+        self.grids[arrival.launch.index()].get_or_insert_with(|| {
             let grid =
                 arrival.grid.clone().expect("a launch's first block on an SM brings the launch");
             self.core.admit(&grid, arrival);
             grid
         });
-        let warps = self.core.start_block(grid, memory, arrival)?;
+        self.core.count_block(arrival.launch);
+    }
+
+    fn start_timed_block(&mut self, arrival: &Arrival, memory: &GlobalMemory) -> Outcome<()> {
+        let grid = Context { grids: &self.grids, memory }.grid(arrival.launch);
+        let block = self.core.start_block(grid, memory, arrival)?;
+        let warps = self.core.residents.blocks[block.index()].running;
+        self.core.start_issuing(warps, grid, arrival.time);
         if let Some(shortcuts) = &mut self.shortcuts {
-            shortcuts.start_warps(warps, &self.core.residents);
+            shortcuts.start_block(block, warps, false);
+            shortcuts.start_plans(warps, &self.core.residents);
         }
         Ok(())
     }
@@ -134,21 +156,12 @@ impl Sm {
             if core.port.mailbox.has_mail() { 0 } else { core.issue.next_work(soon) };
     }
 
-    fn take_turn(&mut self, start: Cycle, memory: &GlobalMemory) {
-        let (core, context) = (&mut self.core, Context { grids: &self.grids, memory });
-        match &mut self.shortcuts {
-            _ if core.port.fault.is_some() => {}
-            Some(shortcuts) => shortcuts.run_turn(core, context, start),
-            None => run_turn(core, context, start, run_warp_plainly),
-        }
-    }
-
     /// Forgets a launch that has ended, and returns what it counted here.
     pub fn retire(&mut self, launch: LaunchSlot) -> Option<(Statistics, Option<Box<Sample>>)> {
         self.grids[launch.index()].take()?;
         self.core.port.mailbox.issued[launch.index()] = 0;
-        let statistics = std::mem::take(&mut self.core.launches[launch.index()].statistics);
-        Some((statistics, self.core.observers.samples[launch.index()].take()))
+        let ResidentLaunch { statistics, sample, .. } = std::mem::take(&mut self.core.launches[launch.index()]);
+        Some((statistics, self.core.observers.samples[launch.index()].take().or(sample)))
     }
 
     /// Says where each running warp is, for an error.

@@ -7,6 +7,9 @@ use crate::kernel::Grid;
 use crate::memory::Mailbox;
 use std::sync::Arc;
 
+/// Long enough that a block's registers are seldom fetched anew, and short enough for a spinning one.
+pub const TURN_LENGTH: u64 = 1024;
+
 /// A block for the SM to start.
 pub struct Arrival {
     pub time: Cycle,
@@ -23,6 +26,17 @@ pub struct Departure {
     pub launch: LaunchSlot,
 }
 
+/// What the SMs do.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    /// They run a quantum at a time.
+    Timed,
+    /// They issue nothing, while what they have sent to memory is answered.
+    Draining,
+    /// They run for values alone, a turn at a time.
+    Untimed,
+}
+
 pub struct Port {
     /// The length of the quanta to come.
     pub quantum: Cycle,
@@ -37,7 +51,11 @@ pub struct Port {
     pub fault: Option<(Cycle, Box<Fault>)>,
     /// The first cycle in which the SM has something to do, unless it hears from outside.
     pub next_work: Cycle,
-    /// The length of its last functional turn.
+    /// The instructions in a block's untimed turn, for each of its warps.
+    pub turn_length: u64,
+    /// Whether accesses are probed in those turns.
+    pub is_probed: bool,
+    /// The instructions in its last turn.
     pub elapsed: Cycle,
 }
 
@@ -52,6 +70,8 @@ impl Port {
             texture_free: 0,
             fault: None,
             next_work: Ready::UNKNOWN,
+            turn_length: TURN_LENGTH,
+            is_probed: false,
             elapsed: 0,
         }
     }

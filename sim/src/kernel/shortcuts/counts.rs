@@ -7,8 +7,8 @@ use fermisim_warp::WARP_SIZE;
 
 impl Code {
     /// Works out what follows from the tallies of a launch that has ended.
-    pub fn complete_counts(&self, statistics: &mut Statistics, is_timed: bool) {
-        self.spread_shared_runs(statistics, is_timed);
+    pub fn complete_counts(&self, statistics: &mut Statistics) {
+        self.spread_shared_runs(statistics);
         let Statistics { tallies, counters, .. } = statistics;
         let mut in_runs = Count::default();
         for (tally, op) in tallies.iter_mut().zip(&self.ops) {
@@ -26,7 +26,7 @@ impl Code {
         }
     }
 
-    fn spread_shared_runs(&self, statistics: &mut Statistics, is_timed: bool) {
+    fn spread_shared_runs(&self, statistics: &mut Statistics) {
         let (mut times, mut left) = (0, 0);
         for (tally, op) in statistics.tallies.iter_mut().zip(&self.ops) {
             let access = op.action.access();
@@ -38,7 +38,7 @@ impl Code {
             }
             left -= 1;
             tally.issued.add(Count { warps: times, lanes: times * WARP_SIZE as u64 });
-            if is_timed && let Some(load) = access.and_then(|access| access.regular.as_ref()) {
+            if let Some(load) = access.and_then(|access| access.regular.as_ref()) {
                 tally.passes += times * u64::from(load.passes);
                 statistics.counters[Counter::SharedLoads] += times;
             }

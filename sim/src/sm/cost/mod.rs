@@ -10,10 +10,10 @@ pub use requests::Requester;
 
 use super::execute::LaneGroup;
 use crate::base::{Counters, Cycle, LaunchSlot, Ready, Tally, Transfer, WarpSlot};
-use crate::device::Device;
+use crate::device::{Coalescing, Device};
 use crate::kernel::{Grid, MemoryOp};
 use crate::memory::{Mailbox, Transaction};
-use crate::units::{Banks, ConstantCache, L1Cache, TextureUnit};
+use crate::units::{Banks, ConstantCache, L1Cache, TextureUnit, coalesce};
 use fermisim_isa::machine::Space;
 use fermisim_warp::Level;
 use std::sync::Arc;
@@ -83,6 +83,26 @@ impl MemoryPipeline {
         }
         if grid.code.reads_texels {
             self.texture_unit.cache.clear();
+        }
+    }
+
+    /// The passes of the banks, with an atomic's retries, or the transactions that `group` would
+    /// take. Nothing is timed.
+    pub fn passes(&mut self, op: &MemoryOp, group: &LaneGroup) -> u32 {
+        let pattern = &group.pattern;
+        match (group.space, op.transfer) {
+            (Space::Shared, Transfer::Atomic(_)) => {
+                let (passes, most_on_a_word) = self.banks.atomic_passes(pattern);
+                passes.needed + most_on_a_word - 1
+            }
+            (Space::Shared, transfer) => self.banks.passes(pattern, transfer == Transfer::Load).needed,
+            (Space::Global, transfer) => {
+                let is_atomic = matches!(transfer, Transfer::Atomic(_));
+                let rule = if is_atomic { Coalescing::Lines } else { self.device.coalescing };
+                coalesce(rule, pattern, group.page, &mut self.transactions);
+                self.transactions.len() as u32
+            }
+            _ => 1,
         }
     }
 

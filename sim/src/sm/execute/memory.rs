@@ -42,7 +42,7 @@ impl Executor<'_> {
 
     /// The high words that go with `low`.
     #[inline(always)]
-    fn pages(&self, op: &MemoryOp, low: &Lanes) -> Lanes {
+    pub fn pages(&self, op: &MemoryOp, low: &Lanes) -> Lanes {
         if !op.access.wide_address {
             return Lanes::default();
         }

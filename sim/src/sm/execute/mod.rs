@@ -101,6 +101,13 @@ impl Executor<'_> {
         &mut self.residents.warps[self.slot]
     }
 
+    /// The lanes that will pass the guard of the warp's next operation.
+    #[inline(always)]
+    pub fn next_lanes(&self) -> LaneMask {
+        let warp = &self.residents.warps[self.slot];
+        warp.stack.running.lanes & warp.registers.test(self.grid.code.ops[warp.pc() as usize].guard)
+    }
+
     /// Counts the warp's next operation as run on `lanes`.
     #[inline(always)]
     pub fn count(&mut self, lanes: LaneMask) {

@@ -63,6 +63,8 @@ pub struct Block {
     /// Whether no warp can write to `shared` until all have met at a barrier.
     pub is_read_only: bool,
     pub barriers: [BarrierState; BARRIERS],
+    /// In an untimed run, the warps that must let the others have a turn.
+    pub resting: WarpSet,
 }
 
 pub struct Residents {
@@ -118,7 +120,7 @@ impl Residents {
 
         let block = &mut self.blocks[slot.index()];
         (block.number, block.index) = (number, index);
-        (block.warps, block.running) = (warps, warps);
+        (block.warps, block.running, block.resting) = (warps, warps, WarpSet::NONE);
         (block.barriers, block.is_read_only) = (Default::default(), false);
         // A trace holds no values.
         if !matches!(grid.tracing, Tracing::Replay(_)) {
@@ -127,6 +129,17 @@ impl Residents {
             block.shared_padding.clear();
         }
         slot
+    }
+
+    /// Ends `warps`, which are of the block in `slot`. If they were its last, it frees its slots.
+    #[inline(always)]
+    pub fn end_warps(&mut self, slot: BlockSlot, warps: WarpSet) {
+        let block = &mut self.blocks[slot.index()];
+        block.running &= !warps;
+        self.running &= !warps;
+        if block.running.is_empty() {
+            self.occupied &= !std::mem::take(&mut block.warps);
+        }
     }
 
     /// Writes the values that deferred loads and atomics have brought back to their registers.

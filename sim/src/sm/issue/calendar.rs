@@ -39,6 +39,10 @@ impl Calendar {
         self.entries[entry(self.quantum.end)] |= warps;
     }
 
+    pub fn unpark(&mut self, warps: WarpSet) {
+        self.entries[entry(self.quantum.end)] &= !warps;
+    }
+
     /// The warps that wake in the slot at `now`.
     #[inline(always)]
     pub fn wake_up(&mut self, now: u64) -> WarpSet {

@@ -114,6 +114,26 @@ impl IssueStage {
         self.line_up(warp, first);
     }
 
+    /// Forgets all warps. It must be between quanta.
+    pub fn drop_warps(&mut self, now: Cycle) {
+        self.ready = WarpSet::NONE;
+        self.calendar.unpark(WarpSet::ALL);
+        if let Some(arbiter) = &mut self.arbiter {
+            arbiter.follow_warps(WarpSet::NONE, WarpSet::NONE, now);
+        }
+    }
+
+    /// Goes on from `now` after that, once the `running` warps have been added again.
+    pub fn resume(&mut self, running: WarpSet, at_barrier: WarpSet, now: Cycle) {
+        self.calendar.unpark(at_barrier);
+        for scheduler in &mut self.schedulers {
+            scheduler.accounted = now * TICKS_PER_CYCLE;
+        }
+        if let Some(arbiter) = &mut self.arbiter {
+            arbiter.follow_warps(running, at_barrier, now);
+        }
+    }
+
     /// Starts a quantum, with room for a request to memory from `room_at` on.
     pub fn open_quantum(&mut self, cycles: Range<Cycle>, room_at: Cycle) {
         self.dispatch.await_room(room_at);

@@ -2,7 +2,6 @@
 //! could not run ahead, plans what follows that, and pairs instructions.
 
 use super::Lookahead;
-use super::plan::LONG_PLAN;
 use super::replay_ahead::replay_ahead;
 use super::rows::{move_rows, time_rows};
 use super::run_ahead::{run_ahead, run_private};
@@ -142,7 +141,7 @@ fn run_and_plan(
     (planned, ahead.stop) = match &grid.tracing {
         _ if !runs_ahead => (0, Stop::Open),
         Tracing::Off | Tracing::Record(_) => {
-            run_ahead::<true>(core, ahead, subject, is_open, LONG_PLAN)
+            run_ahead(core, ahead, subject, is_open)
         }
         Tracing::Replay(replay) => {
             let (core, plan) = (&mut *core, &mut ahead.plan);

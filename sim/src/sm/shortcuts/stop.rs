@@ -41,6 +41,15 @@ impl Stop {
         }
     }
 
+    /// The lanes with which the operation has been counted, if it has.
+    pub fn counted_lanes(self) -> Option<LaneMask> {
+        match self {
+            Self::Open | Self::Other => None,
+            Self::Rows => Some(LaneMask::ALL),
+            Self::Access(lanes) | Self::Exit(lanes) | Self::Barrier(lanes, _) => Some(lanes),
+        }
+    }
+
     /// Runs the operation. Rows are taken as any other access, so callers try `rows.rs` first.
     #[inline(always)]
     pub fn run(self, core: &mut Core, subject: Subject<'_>) -> Outcome<Effect> {

@@ -159,6 +159,11 @@ pub struct Tally {
 }
 
 impl Tally {
+    /// What only timing counts of an access.
+    pub(crate) fn costs(&mut self) -> [&mut u64; 5] {
+        [&mut self.passes, &mut self.conflicts, &mut self.retries, &mut self.bytes_named, &mut self.bytes_sent]
+    }
+
     fn absorb(&mut self, other: &Self) {
         self.issued.add(other.issued);
         self.private_runs.add(other.private_runs);
@@ -214,6 +219,28 @@ impl Statistics {
         self.tallies.iter_mut().zip(&other.tallies).for_each(|(sum, part)| sum.absorb(part));
         self.stalls.iter_mut().zip(&other.stalls).for_each(|(sum, part)| add_each(sum, part));
         self.peak_blocks = self.peak_blocks.max(other.peak_blocks);
+        self.probes.resize(self.probes.len().max(other.probes.len()), Probe::default());
+        for (sum, part) in self.probes.iter_mut().zip(&other.probes) {
+            (sum.lanes, sum.passes) = (sum.lanes + part.lanes, sum.passes + part.passes);
+        }
+    }
+
+    /// What has been counted since the `earlier` counts of the same launch.
+    pub(crate) fn since(&self, earlier: &Self) -> Self {
+        let (mut new, take) = (self.clone(), |all: &mut u64, old: u64| *all = all.saturating_sub(old));
+        new.counters.0.iter_mut().zip(earlier.counters.0).for_each(|(all, old)| take(all, old));
+        for (all, mut old) in new.tallies.iter_mut().zip(earlier.tallies.iter().copied()) {
+            take(&mut all.issued.warps, old.issued.warps);
+            take(&mut all.issued.lanes, old.issued.lanes);
+            all.costs().into_iter().zip(old.costs()).for_each(|(all, old)| take(all, *old));
+        }
+        let old_stalls = earlier.stalls.iter().flatten();
+        new.stalls.iter_mut().flatten().zip(old_stalls).for_each(|(all, &old)| take(all, old));
+        for (all, old) in new.probes.iter_mut().zip(&earlier.probes) {
+            take(&mut all.lanes, old.lanes);
+            take(&mut all.passes, old.passes);
+        }
+        new
     }
 
     #[inline(always)]

@@ -3,6 +3,7 @@
 use super::Chip;
 use super::lockstep::{SharedDebugger, run_in_lockstep};
 use super::memory_system::MemorySystem;
+use super::sampling::{Sampled, Sampler};
 use super::texture_clusters::share_texture_units;
 use super::work_distributor::WorkDistributor;
 use super::workers::Workers;
@@ -20,13 +21,22 @@ use smallvec::SmallVec;
 use std::sync::{Arc, MutexGuard};
 use std::time::Duration;
 
-struct Running {
+pub(super) struct Running {
     /// The caller's name for it.
     id: usize,
-    grid: Arc<Grid>,
+    pub grid: Arc<Grid>,
     start: Cycle,
     end: Cycle,
     unfinished_blocks: u64,
+    pub sampled: Option<Sampled>,
+}
+
+/// How much of a run is timed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Fidelity {
+    Exact,
+    Sampled,
+    Functional,
 }
 
 /// A launch that has ended.
@@ -38,6 +48,8 @@ pub struct Ended {
     pub draining: Cycle,
     pub statistics: Statistics,
     pub sample: Option<Box<Sample>>,
+    /// In a sampled run, the instructions whose time is an estimate.
+    pub untimed_instructions: Option<u64>,
 }
 
 /// How far the oldest running kernel has come.
@@ -56,20 +68,21 @@ pub struct Progress {
 
 pub struct ComputeEngine {
     device: Arc<Device>,
-    timed: bool,
+    pub(super) mode: Mode,
+    pub(super) sampler: Option<Sampler>,
     max_cycles: Cycle,
     /// The start of the next quantum.
     pub now: Cycle,
     quantum: Cycle,
     /// Cycles during which some kernel ran.
     pub busy_cycles: Cycle,
-    distributor: WorkDistributor,
-    memory_system: MemorySystem,
+    pub(super) distributor: WorkDistributor,
+    pub(super) memory_system: MemorySystem,
     /// By launch slot: the launch, and when the slot's last launch ended.
-    running: Vec<Option<Running>>,
+    pub(super) running: Vec<Option<Running>>,
     vacated: Vec<Cycle>,
     /// For each SM, the first cycle in which it has something to do.
-    next_work: Vec<Cycle>,
+    pub(super) next_work: Vec<Cycle>,
     due: Vec<usize>,
     departures: Vec<(usize, Departure)>,
     pub ended: Vec<Ended>,
@@ -79,11 +92,12 @@ pub struct ComputeEngine {
 }
 
 impl ComputeEngine {
-    pub fn new(device: &Arc<Device>, level: Level, timed: bool, max_cycles: Option<Cycle>) -> Self {
+    pub fn new(device: &Arc<Device>, level: Level, fidelity: Fidelity, max_cycles: Option<Cycle>) -> Self {
         let slots = device.concurrent_kernels as usize;
         Self {
             device: Arc::clone(device),
-            timed,
+            mode: if fidelity == Fidelity::Functional { Mode::Untimed } else { Mode::Timed },
+            sampler: (fidelity == Fidelity::Sampled).then(|| Sampler::new(device)),
             max_cycles: max_cycles.unwrap_or(Cycle::MAX),
             now: 0,
             quantum: device.quantum(),
@@ -103,6 +117,11 @@ impl ComputeEngine {
 
     pub fn is_idle(&self) -> bool {
         self.running.iter().all(Option::is_none)
+    }
+
+    /// Whether a step is a turn, which takes the host longer than a quantum.
+    pub fn is_untimed(&self) -> bool {
+        self.mode == Mode::Untimed
     }
 
     /// The caller's names for the launches that are running.
@@ -125,6 +144,7 @@ impl ComputeEngine {
 
     /// Takes a launch, for which there must be an opening.
     pub fn launch(&mut self, chip: &Chip, id: usize, grid: Arc<Grid>, earliest: Cycle) {
+        self.make_way(chip);
         let earliest = earliest.max(self.now).next_multiple_of(SLOT_CYCLES);
         if self.is_idle() {
             self.now = earliest;
@@ -140,9 +160,11 @@ impl ComputeEngine {
             end: 0,
             unfinished_blocks: grid.grid.count(),
             grid,
+            sampled: None,
         });
         self.fit_quantum(chip);
         self.deliver_blocks(|number, arrival| chip.sm(number).port().arriving.push(arrival));
+        self.begin_sampling(chip, slot);
     }
 
     fn reads_texels(&self) -> bool {
@@ -183,9 +205,9 @@ impl ComputeEngine {
         );
         match &self.debugger {
             Some(debugger) => run_in_lockstep(debugger, chip, &due, self.now..self.now + quantum)?,
-            None => self.divisible_time += workers.run_sms(&due, self.now..self.now + quantum, if self.timed { Mode::Timed } else { Mode::Untimed }),
+            None => self.divisible_time += workers.run_sms(&due, self.now..self.now + quantum, self.mode),
         }
-        if self.device.cluster_sms > 1 && self.reads_texels() {
+        if self.mode == Mode::Timed && self.device.cluster_sms > 1 && self.reads_texels() {
             share_texture_units(chip, &self.device, self.now);
         }
 
@@ -205,7 +227,7 @@ impl ComputeEngine {
         }
         let mut mailboxes = mailboxes_of(&mut sms);
         self.memory_system.commit(chip, &mut mailboxes);
-        if self.timed {
+        if self.mode != Mode::Untimed {
             if copy_rate > 0.0 {
                 let bytes = copy_rate * quantum as f64 / f64::from(self.device.partitions());
                 chip.all_partitions().for_each(|mut part| part.carry_copy(bytes, self.now));
@@ -215,14 +237,15 @@ impl ComputeEngine {
         }
         drop(mailboxes);
         let mut ports: SmallVec<[&mut Port; 32]> = sms.iter_mut().map(|sm| sm.port()).collect();
-        let turn = ports
-            .iter()
-            .map(|port| port.elapsed)
-            .max()
-            .unwrap_or(0)
-            .max(1)
-            .next_multiple_of(SLOT_CYCLES);
-        let elapsed = if self.timed { quantum } else { turn };
+        let elapsed = match self.mode {
+            Mode::Timed | Mode::Draining => quantum,
+            // The sampler says how long a turn has taken.
+            Mode::Untimed if self.sampler.is_some() => 0,
+            Mode::Untimed => {
+                let longest = ports.iter().map(|port| port.elapsed).max();
+                longest.unwrap_or(0).max(1).next_multiple_of(SLOT_CYCLES)
+            }
+        };
         self.now += elapsed;
         self.busy_cycles += elapsed;
         self.replace_blocks(&due, &mut ports);
@@ -231,6 +254,7 @@ impl ComputeEngine {
         self.due = due;
 
         self.retire_launches(chip);
+        self.steer(chip);
         if self.busy_cycles > self.max_cycles {
             Err(self.out_of_cycles(chip).because(Cause::CycleLimit))
         } else {
@@ -260,7 +284,10 @@ impl ComputeEngine {
             self.next_work[number] = if port.mailbox.has_mail() { 0 } else { port.next_work };
             self.departures.extend(port.departed.drain(..).map(|departure| (number, departure)));
         }
-        if self.timed {
+        if self.mode == Mode::Untimed {
+            // Then each SM gets blocks in a row, whose data the host can fetch as a stream.
+            self.departures.iter_mut().for_each(|(_, departure)| departure.time = self.now);
+        } else {
             self.departures.sort_by_key(|(_, departure)| departure.time);
         }
         for (number, departure) in self.departures.drain(..) {
@@ -289,20 +316,25 @@ impl ComputeEngine {
             };
             let traffic = self.memory_system.retire(chip, launch);
             let (mut statistics, mut sample) = (Statistics::new(running.grid.code.ops.len()), None);
-            for (part, sampled) in
+            for (part, own_sample) in
                 (0..self.next_work.len()).filter_map(|number| chip.sm(number).retire(launch))
             {
                 statistics.absorb(&part);
-                sample = sample.or(sampled);
+                sample = sample.or(own_sample);
             }
             running.grid.code.complete_counts(&mut statistics);
             add_each(&mut statistics.counters.0, &traffic.counters.0);
             let end =
                 running.end.max(traffic.drained).max(running.start).next_multiple_of(SLOT_CYCLES);
-            self.vacated[slot] = end;
-            let Running { id, start, .. } = running;
+            let Running { id, start, grid, sampled, .. } = running;
             let draining = end - running.end.max(start);
-            self.ended.push(Ended { id, start, end, draining, statistics, sample });
+            let mut ended = Ended { id, start, end, draining, statistics, sample, untimed_instructions: None };
+            if let Some((sampler, sampled)) = self.sampler.as_mut().zip(sampled) {
+                sampler.finish(sampled, &grid, &mut ended);
+            }
+            let end = ended.end;
+            self.vacated[slot] = end;
+            self.ended.push(ended);
             if self.is_idle() {
                 self.busy_cycles = (self.busy_cycles + end).saturating_sub(self.now);
             }

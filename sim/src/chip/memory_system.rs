@@ -3,7 +3,7 @@
 
 use super::Chip;
 use super::workers::Workers;
-use crate::base::{Cycle, LaunchSlot, Result, add_each};
+use crate::base::{Counters, Cycle, LaunchSlot, Result, add_each};
 use crate::device::Device;
 use crate::memory::{ClusterQueues, Committer, DeferredAccesses, HostLink, Mailbox, Traffic};
 use fermisim_warp::Level;
@@ -101,6 +101,15 @@ impl MemorySystem {
         let in_partitions =
             chip.all_partitions().map(|partition| partition.replies.answered(launch));
         in_partitions.sum::<u64>() + self.host_link.replies.answered(launch)
+    }
+
+    /// What has been counted for a launch so far.
+    pub fn counters(&self, chip: &Chip, launch: LaunchSlot) -> Counters {
+        let mut all = self.host_link.replies.traffic[launch.index()].counters.clone();
+        for mut partition in chip.all_partitions() {
+            add_each(&mut all.0, &partition.replies.counters(launch).0);
+        }
+        all
     }
 
     /// Forgets a launch that has ended, and returns what has been counted for it.

@@ -4,11 +4,13 @@ mod compute_engine;
 mod lockstep;
 mod memory_system;
 mod paused;
+mod sampling;
+mod steering;
 mod texture_clusters;
 mod work_distributor;
 mod workers;
 
-pub use compute_engine::{ComputeEngine, Ended, Progress};
+pub use compute_engine::{ComputeEngine, Ended, Fidelity, Progress};
 pub use lockstep::{Debugger, SharedDebugger};
 pub use paused::Paused;
 pub use workers::Workers;

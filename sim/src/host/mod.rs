@@ -86,7 +86,9 @@ pub struct Gpu {
 /// Idle SMs beside `memory`.
 fn new_chip(device: &Arc<Device>, level: Level, options: &Options, memory: GlobalMemory) -> Chip {
     let sms = (0..device.sms).map(|number| Sm::new(number, device, level, !options.no_shortcuts));
-    Chip::new(device, level, sms, memory)
+    let chip = Chip::new(device, level, sms, memory);
+    chip.all_sms().for_each(|mut sm| sm.port().is_probed = options.sample);
+    chip
 }
 
 impl Gpu {

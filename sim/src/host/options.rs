@@ -1,6 +1,7 @@
 //! How to simulate.
 
 use crate::base::{Error, Result};
+use crate::chip::Fidelity;
 use crate::device::Device;
 use fermisim_warp::{Level, Simd};
 use std::sync::LazyLock;
@@ -15,6 +16,8 @@ pub struct Options {
     pub simd: Simd,
     /// Compute values alone, with no timing.
     pub functional: bool,
+    /// Time only a part of long runs, and estimate the rest. All values are still computed.
+    pub sample: bool,
     /// Fail once kernels have run for this many shader cycles in all.
     pub max_cycles: Option<u64>,
     /// Spill to local memory above this many registers a thread, like `--maxrregcount`.
@@ -40,6 +43,7 @@ impl Default for Options {
             jobs: *CORES,
             simd: Simd::best(),
             functional: false,
+            sample: false,
             max_cycles: None,
             max_registers: None,
             forgiving: false,
@@ -50,6 +54,14 @@ impl Default for Options {
 }
 
 impl Options {
+    pub(super) fn fidelity(&self) -> Fidelity {
+        match (self.functional, self.sample) {
+            (true, _) => Fidelity::Functional,
+            (_, true) => Fidelity::Sampled,
+            _ => Fidelity::Exact,
+        }
+    }
+
     /// The options in force on `device`, and the SIMD level that they ask for.
     pub(super) fn resolve(&self, device: &Device) -> Result<(Self, Level)> {
         let simd = if self.no_shortcuts { Simd::Scalar } else { self.simd };
@@ -58,6 +70,10 @@ impl Options {
         })?;
         if self.max_registers == Some(0) {
             return Err(Error::input("the register limit (`--maxrregcount`) must be at least 1"));
+        }
+        if self.functional && self.sample {
+            let message = "`--sample` estimates times, and `--functional` leaves them out";
+            return Err(Error::input(message).hint("choose one of the two"));
         }
         let cores = if self.exceed_cores { usize::MAX } else { *CORES };
         let jobs = self.jobs.clamp(1, cores.min(device.sms as usize));

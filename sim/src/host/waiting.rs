@@ -96,7 +96,7 @@ impl Gpu {
                         return Err(Error::input("the run was stopped").because(Cause::Abandoned));
                     }
                     Advance::Quantum => {
-                        self.quanta += if self.options.functional { 16 } else { 1 };
+                        self.quanta += if timeline.compute.is_untimed() { 16 } else { 1 };
                         if self.quanta >= QUANTA_BETWEEN_PROGRESS {
                             self.quanta = 0;
                             timeline.compute.progress().iter().for_each(&mut self.on_progress);

@@ -5,10 +5,11 @@ use super::names::demangle;
 use super::operation::{Decoded, MemoryOp};
 use super::shortcuts::{BlockCode, mark_shortcuts, writes_before_barrier};
 use super::timing::{Course, Step, Timing, run_steps, timing_table};
+use crate::base::{Counter, Statistics};
 use crate::device::Device;
 use crate::trace::Sites;
 use fermisim_isa::machine;
-use fermisim_isa::machine::{Op, Operand};
+use fermisim_isa::machine::{Class, Op, Opcode, Operand, Special};
 use fermisim_warp::{LaneMask, Lanes, Level, Registers, WarpFn};
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -29,6 +30,7 @@ pub struct Code {
     /// The operands that are not registers. Each launch lays their values out as vectors.
     pub constants: Vec<Operand>,
     pub reads_texels: bool,
+    pub reads_clock: bool,
     sites: OnceLock<Sites>,
     for_blocks: OnceLock<Option<BlockCode>>,
 }
@@ -47,6 +49,7 @@ impl Code {
             writes_before_barrier: writes_before_barrier(&compiled.ops),
             constants: decoder.constants.operands,
             reads_texels: compiled.ops.iter().any(|op| op.opcode.reads_texels()),
+            reads_clock: compiled.ops.iter().any(|op| op.opcode == Opcode::Special(Special::Clock)),
             sites: OnceLock::new(),
             for_blocks: OnceLock::new(),
             compiled,
@@ -76,6 +79,25 @@ impl Code {
     ) {
         for index in range {
             self.computes[index as usize](registers, constants, lanes);
+        }
+    }
+
+    /// Adds to `sum` what only timing counts in `timed`: its events times `by_work`, and its stalls
+    /// times `by_time`.
+    pub fn add_timing_counts(&self, sum: &mut Statistics, timed: &Statistics, by_work: f64, by_time: f64) {
+        let add = |sum: &mut u64, part: u64, factor: f64| *sum += (part as f64 * factor).round() as u64;
+        for &counter in &Counter::ALL[Counter::DualIssued as usize..] {
+            add(&mut sum.counters[counter], timed.counters[counter], by_work);
+        }
+        sum.tallies.resize(self.ops.len(), Default::default());
+        for ((sum, mut part), op) in sum.tallies.iter_mut().zip(timed.tallies.iter().copied()).zip(&self.compiled.ops) {
+            if op.opcode.class() == Class::Memory {
+                sum.costs().into_iter().zip(part.costs()).for_each(|(sum, part)| add(sum, *part, by_work));
+            }
+        }
+        sum.stalls.resize(self.ops.len(), Default::default());
+        for (sum, &part) in sum.stalls.iter_mut().flatten().zip(timed.stalls.iter().flatten()) {
+            add(sum, part, by_time);
         }
     }
 

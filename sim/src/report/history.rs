@@ -2,7 +2,7 @@
 
 use super::findings::Finding;
 use super::launch_record::LaunchRecord;
-use super::results::{BitFlips, CopyReport, KernelReport, Report, Wait};
+use super::results::{BitFlips, CopyReport, KernelReport, Report, Sampled, Wait};
 use crate::device::Device;
 use serde::{Serialize, Serializer};
 use std::sync::Arc;
@@ -17,6 +17,8 @@ pub struct History {
     pub findings: Vec<Finding>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bit_flips: Option<BitFlips>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sampled: Option<Sampled>,
 }
 
 /// A launch that has ended.
@@ -51,12 +53,20 @@ impl History {
             copies: Vec::new(),
             findings: Vec::new(),
             bit_flips: None,
+            sampled: None,
         }
     }
 
+    /// How much of its launches was timed.
+    pub(crate) fn sampling(&self) -> Sampled {
+        let records = || self.kernels.iter().map(|launch| &launch.record);
+        let untimed = records().filter_map(|record| record.untimed_instructions).sum();
+        Sampled::new(records().map(|record| record.warp_instructions).sum(), untimed)
+    }
+
     pub(crate) fn into_report(self) -> Report {
-        let Self { device, time_us, kernels, copies, findings, bit_flips } = self;
+        let Self { device, time_us, kernels, copies, findings, bit_flips, sampled } = self;
         let kernels = kernels.iter().map(Launched::report).collect();
-        Report { device, time_us, kernels, copies, findings, bit_flips }
+        Report { device, time_us, kernels, copies, findings, bit_flips, sampled }
     }
 }

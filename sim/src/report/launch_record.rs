@@ -1,7 +1,7 @@
 //! What is kept of a launch that has ended. A [`KernelReport`] takes kilobytes, and a program may
 //! launch a million times, so the numbers are packed and the rest is shared.
 
-use super::results::{HotLine, KernelReport};
+use super::results::{HotLine, KernelReport, Sampled};
 use crate::base::{Counter, Counters, Cycle, SLOT_CYCLES, Stall, StallSlots, Statistics, add_each};
 use crate::chip::Ended;
 use crate::device::{BlockResources, Device, Occupancy};
@@ -28,6 +28,8 @@ pub struct LaunchRecord {
     common: Arc<Common>,
     pub cycles: Cycle,
     pub warp_instructions: u64,
+    /// In a sampled run, those of them that were not timed.
+    pub untimed_instructions: Option<u64>,
     /// In LEB128: the grid, the block, the [`Totals`], and three numbers for each hot line.
     numbers: Box<[u8]>,
 }
@@ -41,12 +43,15 @@ pub struct Totals {
     lost_slots: StallSlots,
 }
 
+/// The address of a record's [`Common`], its untimed instructions, and its numbers.
+type RecordKey = (usize, Option<u64>, Vec<u8>);
+
 #[derive(Default)]
 pub struct Records {
     /// By the code's address, threads, registers, and bytes of shared memory and of L1.
     common: FxHashMap<(usize, [u32; 4]), Arc<Common>>,
-    /// Records that can be shared, by the address of their [`Common`] and by their numbers.
-    recent: FxHashMap<(usize, Vec<u8>), Arc<LaunchRecord>>,
+    /// Records that can be shared, by all that they hold.
+    recent: FxHashMap<RecordKey, Arc<LaunchRecord>>,
 }
 
 impl Records {
@@ -70,11 +75,11 @@ impl Records {
         if self.recent.len() == REMEMBERED {
             self.recent.clear();
         }
-        let known = self.recent.entry((Arc::as_ptr(common).addr(), numbers));
-        Arc::clone(known.or_insert_with_key(|(_, numbers)| {
+        let known = self.recent.entry((Arc::as_ptr(common).addr(), ended.untimed_instructions, numbers));
+        Arc::clone(known.or_insert_with_key(|&(_, untimed_instructions, ref numbers)| {
             let (common, numbers) = (Arc::clone(common), numbers[..].into());
             let warp_instructions = totals.counters[Counter::WarpInstructions];
-            Arc::new(LaunchRecord { common, cycles, warp_instructions, numbers })
+            Arc::new(LaunchRecord { common, cycles, warp_instructions, untimed_instructions, numbers })
         }))
     }
 }
@@ -184,6 +189,7 @@ impl LaunchRecord {
             counters: totals.counters(device, *timed),
             hot_lines: numbers.collect::<Vec<_>>().as_chunks().0.iter().map(hot_line).collect(),
             waited: None,
+            sampled: self.untimed_instructions.map(|untimed| Sampled::new(self.warp_instructions, untimed)),
         }
     }
 }

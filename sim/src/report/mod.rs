@@ -10,4 +10,4 @@ pub use findings::{Finding, explain_run};
 pub use history::{History, Launched};
 pub use launch_record::{LaunchRecord, Records, Totals};
 pub use profile::{Profile, Profiles};
-pub use results::{BitFlips, CopyReport, HotLine, KernelReport, Report, Wait};
+pub use results::{BitFlips, CopyReport, HotLine, KernelReport, Report, Sampled, Wait};

@@ -63,7 +63,7 @@ impl Profiles {
         profile.statistics.absorb(&statistics);
         let longest = (profile.longest.cycles, profile.longest.warp_instructions);
         if (record.cycles, record.warp_instructions) > longest {
-            (profile.longest, profile.sample) = (record.report(), sample);
+            (profile.longest, profile.sample) = (record.report(), sample.or(profile.sample.take()));
         }
     }
 }

@@ -22,6 +22,27 @@ pub struct Report {
     /// What became of the bits that were flipped on purpose, if any were.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bit_flips: Option<BitFlips>,
+    /// How much was timed, if the times are estimates.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sampled: Option<Sampled>,
+}
+
+/// The part of a sampled run, or of one of its launches, that was timed.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Sampled {
+    /// The share of its warp instructions, from 0 to 1.
+    pub timed_share: f64,
+    /// Their number.
+    pub timed_instructions: u64,
+}
+
+impl Sampled {
+    pub(super) fn new(instructions: u64, untimed: u64) -> Self {
+        let timed_instructions = instructions - untimed;
+        let timed_share = if untimed == 0 { 1.0 } else { timed_instructions as f64 / instructions as f64 };
+        Self { timed_share, timed_instructions }
+    }
 }
 
 /// Errors injected into device memory, counted in 64-bit words.
@@ -80,6 +101,9 @@ pub struct KernelReport {
     pub hot_lines: Vec<HotLine>,
     /// What held up its start, if anything did.
     pub waited: Option<Wait>,
+    /// How much of it was timed, if the run was sampled.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sampled: Option<Sampled>,
 }
 
 /// A PTX line at which warps waited.

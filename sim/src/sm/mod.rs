@@ -25,7 +25,7 @@ mod untimed;
 
 pub use execute::{count_by_line, list_warps};
 pub use observe::{PathView, Trouble, Waiting, WarpId, WarpView, little_endian};
-pub use port::{Arrival, Departure, Mode, Port, TURN_LENGTH};
+pub use port::{Arrival, Departure, Mode, Port};
 
 use crate::base::{Cycle, Defect, LaunchSlot, SLOT_CYCLES, Sample, Statistics, WarpSet, WarpSlot};
 use crate::device::Device;

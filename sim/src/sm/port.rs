@@ -8,7 +8,7 @@ use crate::memory::Mailbox;
 use std::sync::Arc;
 
 /// Long enough that a block's registers are seldom fetched anew, and short enough for a spinning one.
-pub const TURN_LENGTH: u64 = 1024;
+const TURN_LENGTH: u64 = 1024;
 
 /// A block for the SM to start.
 pub struct Arrival {
@@ -51,7 +51,7 @@ pub struct Port {
     pub fault: Option<(Cycle, Box<Fault>)>,
     /// The first cycle in which the SM has something to do, unless it hears from outside.
     pub next_work: Cycle,
-    /// The instructions in a block's untimed turn, for each of its warps.
+    /// The instructions in a block's untimed turn, for each of its warps. With none it has no turn.
     pub turn_length: u64,
     /// Whether accesses are probed in those turns.
     pub is_probed: bool,

@@ -7,6 +7,7 @@ use super::functional::{BlockTurn, run_block_plainly};
 use super::port::Arrival;
 use super::shortcuts::Shortcuts;
 use crate::base::{BlockSlot, Cycle, LaunchSlot, Ready, Statistics};
+use crate::kernel::Grid;
 use crate::memory::GlobalMemory;
 
 /// Gives blocks their turns.
@@ -39,7 +40,7 @@ impl Turns<'_> {
     fn run(&mut self, block: BlockSlot) -> Outcome<()> {
         let Self { core, context, now, .. } = self;
         let running = core.residents.blocks[block.index()].running;
-        if running.is_empty() {
+        if running.is_empty() || core.port.turn_length == 0 {
             return Ok(());
         }
         let (launch, memory) = (core.residents.warps[running.first()].launch, context.memory);
@@ -118,9 +119,9 @@ impl Sm {
         self.grids[launch.index()].as_ref().map(|_| &self.core.launches[launch.index()].statistics)
     }
 
-    /// The blocks that are here, or about to start.
-    pub fn blocks(&self) -> usize {
-        let blocks = self.core.residents.blocks.iter().filter(|block| !block.running.is_empty());
-        blocks.count() + self.core.port.arriving.len()
+    /// The warps that are running or about to start, if all blocks here are of `grid`.
+    pub fn warps(&self, grid: &Grid) -> u64 {
+        let arriving = self.core.port.arriving.len() as u64 * u64::from(grid.warps_per_block());
+        u64::from(self.core.residents.running.warps()) + arriving
     }
 }

@@ -61,6 +61,9 @@ pub struct EngineOptions {
     /// Threads to simulate with, at most; it changes no result [default: one for each core]
     #[arg(short, long, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
+    /// Time only a part of a long run, and estimate the rest; all values are still computed
+    #[arg(long)]
+    pub sample: bool,
     /// Fail once kernels have run for this many shader cycles in all
     #[arg(long, value_name = "N")]
     pub max_cycles: Option<u64>,
@@ -82,6 +85,7 @@ impl EngineOptions {
     pub fn resolve(&self) -> Options {
         let mut options = Options::default();
         options.jobs = self.jobs.map_or(options.jobs, usize::from);
+        options.sample = self.sample;
         options.simd = self.simd.unwrap_or(options.simd);
         (options.max_cycles, options.max_registers) = (self.max_cycles, self.maxrregcount);
         (options.no_shortcuts, options.exceed_cores) = (self.no_shortcuts, self.exceed_cores);

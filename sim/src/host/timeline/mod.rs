@@ -47,6 +47,7 @@ struct Engine {
 pub struct Timeline {
     device: Arc<Device>,
     timed: bool,
+    is_sampled: bool,
     pub streams: Streams,
     commands: Commands,
     engines: [Engine; 3],
@@ -79,6 +80,7 @@ impl Timeline {
         Self {
             device: Arc::clone(device),
             timed: !options.functional,
+            is_sampled: options.sample,
             streams: Streams::default(),
             commands: Commands::default(),
             engines: Default::default(),
@@ -86,7 +88,7 @@ impl Timeline {
             host: 0,
             unpolled: 0,
             awaited: 0,
-            compute: ComputeEngine::new(device, level, !options.functional, options.max_cycles),
+            compute: ComputeEngine::new(device, level, options.fidelity(), options.max_cycles),
             link: Link::new(device.pcie_duplex),
             records: Records::default(),
             observed: Observed::default(),
@@ -224,7 +226,7 @@ impl Timeline {
     pub fn abandon(&mut self, level: Level, options: &Options) {
         self.resume_host(self.host.max(self.compute.now).max(self.last_end()));
         self.commands.drop_unended(self.host);
-        self.compute = ComputeEngine::new(&self.device, level, self.timed, options.max_cycles);
+        self.compute = ComputeEngine::new(&self.device, level, options.fidelity(), options.max_cycles);
         self.link = Link::new(self.device.pcie_duplex);
         (self.streams, self.engines) = (self.streams.emptied(), Default::default());
         self.unsignalled.clear();
@@ -236,6 +238,7 @@ impl Timeline {
         if self.timed {
             history.findings = explain_run(&self.device, &history, &self.observed.profiles.list);
         }
+        history.sampled = self.is_sampled.then(|| history.sampling());
         History { bit_flips: self.observed.bit_flips.clone(), ..history }
     }
 }

@@ -1,8 +1,8 @@
 //! Completes the counts of a launch, in which a run of several operations was counted only once.
 
-use crate::base::{Count, Counter, Statistics};
+use crate::base::{Count, Counter, Statistics, Tally};
 use crate::kernel::code::Code;
-use crate::kernel::operation::Action;
+use crate::kernel::operation::{Action, Decoded};
 use fermisim_warp::WARP_SIZE;
 
 impl Code {
@@ -24,6 +24,17 @@ impl Code {
                 counters[Counter::DivergentBranches] += tally.conflicts;
             }
         }
+    }
+
+    /// The instructions in `statistics` that have not been completed.
+    pub fn instructions_in(&self, statistics: &Statistics) -> u64 {
+        let of_op = |(tally, op): (&Tally, &Decoded)| {
+            let shared_run = op.action.access().and_then(|access| access.shared_run.as_ref());
+            tally.issued.warps
+                + tally.private_runs.warps * u64::from(op.private_run)
+                + tally.shared_runs * shared_run.map_or(0, |run| run.length.into())
+        };
+        statistics.tallies.iter().zip(&self.ops).map(of_op).sum()
     }
 
     fn spread_shared_runs(&self, statistics: &mut Statistics) {

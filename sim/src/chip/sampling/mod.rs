@@ -1,0 +1,256 @@
+//! `--sample`: decides which parts of a run are timed, and estimates the rest.
+//!
+//! A launch is timed until its rate is steady (`windows.rs`). It then runs for values alone, and its
+//! work is charged at that rate (`skip.rs`), until the work changes or it is time to check the rate.
+//! A launch that is like earlier ones of its kernel is not timed at all (`history.rs`).
+//!
+//! Kernels that overlap are always timed, and so are those that read the clock.
+
+mod gauge;
+mod history;
+mod pace;
+mod skip;
+mod windows;
+mod work;
+
+pub use gauge::Gauge;
+
+use super::Ended;
+use crate::base::{Counter, Cycle, SLOT_CYCLES, Statistics};
+use crate::device::Device;
+use crate::kernel::Grid;
+use crate::sm::Mode;
+use history::{Filling, KernelHistory, Precedent};
+use rustc_hash::FxHashMap;
+use skip::Skip;
+use std::sync::Arc;
+use windows::{Measurement, Windows};
+use work::{Work, gap};
+
+/// A skip is this many times as long as the timing before it: at first, and at most.
+const FIRST_SKIP: f64 = 8.0;
+const LONGEST_SKIP: f64 = 128.0;
+/// The change of rate over a skip after which the next may be longer.
+const STEADY_RATE: f64 = 0.03;
+/// A launch goes wholly untimed only if the run so far has been this many times as long.
+const SMALL_PART: Cycle = 8;
+/// What the caches hold at its start matters little to a launch of this many cycles, or to one whose
+/// kernel last ran more than this many launches ago.
+const LONG_LAUNCH: Cycle = 200_000;
+const RECENT_LAUNCHES: u32 = 8;
+
+enum State {
+    /// It is timed, with no thought of a skip.
+    Exact,
+    Measuring(Windows),
+    /// Memory answers what has been sent, from this time on.
+    Draining(Measurement, Cycle),
+    Skipping(Box<Skip>),
+}
+
+/// How a running launch is being sampled.
+pub struct Sampled {
+    state: State,
+    /// The skip before the present timing, and the length of the next.
+    last_skip: Option<Box<Skip>>,
+    skip_length: f64,
+    /// Cycles that the estimate so far lacks, and that the next skip makes up for.
+    correction: f64,
+    /// What timing would have counted in the skips, and their instructions.
+    estimated: Statistics,
+    untimed_instructions: u64,
+    /// Whether it began with a skip, and whether it has had the chip to itself.
+    is_forecast: bool,
+    is_alone: bool,
+}
+
+impl Sampled {
+    pub fn mode(&self) -> Mode {
+        match self.state {
+            State::Exact | State::Measuring(_) => Mode::Timed,
+            State::Draining(..) => Mode::Draining,
+            State::Skipping(_) => Mode::Untimed,
+        }
+    }
+
+    /// Call it after each quantum or turn in which the launch ran alone. Returns the cycles to let pass.
+    pub fn follow(&mut self, gauge: &Gauge<'_>) -> Cycle {
+        match &mut self.state {
+            State::Exact if gauge.grid.code.reads_clock => {}
+            State::Exact => self.state = State::Measuring(Windows::new(gauge.now, 0)),
+            State::Measuring(windows) => {
+                if let Some(measurement) = windows.measure(gauge) {
+                    self.weigh(&measurement);
+                    self.state = State::Draining(measurement, gauge.now);
+                }
+            }
+            State::Draining(..) if gauge.chip.all_sms().any(|mut sm| sm.port().mailbox.has_mail()) => {}
+            State::Draining(..) => {
+                if let State::Draining(model, since) = std::mem::replace(&mut self.state, State::Exact) {
+                    // No work was done while memory drained.
+                    let correction = std::mem::take(&mut self.correction) - (gauge.now - since) as f64;
+                    self.state = State::Skipping(Box::new(Skip::after(model, self.skip_length, correction, gauge)));
+                }
+            }
+            State::Skipping(skip) => {
+                if !skip.note_turn(gauge) {
+                    return self.stop_skipping(gauge);
+                }
+                // A forecast is known only at the launch's end, and time cannot go back.
+                return skip.let_pass(if self.is_forecast { skip.cycles() / 2.0 } else { skip.cycles() });
+            }
+        }
+        0
+    }
+
+    /// Goes back to timing, since another launch is about to run beside it. Returns the cycles to let pass.
+    pub fn make_way(&mut self, gauge: &Gauge<'_>) -> Cycle {
+        let mut cycles = 0;
+        if let State::Skipping(skip) = &mut self.state {
+            skip.read(&gauge.grid.code, gauge.read().counts);
+            cycles = self.stop_skipping(gauge);
+        }
+        (self.state, self.last_skip, self.is_alone) = (State::Exact, None, false);
+        cycles
+    }
+
+    fn stop_skipping(&mut self, gauge: &Gauge<'_>) -> Cycle {
+        let State::Skipping(mut skip) = std::mem::replace(&mut self.state, State::Exact) else { return 0 };
+        let cycles = skip.let_pass(skip.cycles());
+        self.correction = skip.cycles() - skip.passed as f64;
+        self.account_for(&skip, gauge.grid);
+        self.state = State::Measuring(Windows::new(gauge.now + cycles, skip.last.counters[Counter::WarpInstructions]));
+        self.last_skip = Some(skip).filter(|skip| !skip.model.by_sm.is_empty());
+        cycles
+    }
+
+    fn account_for(&mut self, skip: &Skip, grid: &Grid) {
+        let share = skip.work() / skip.model.work.total.max(1.0);
+        grid.code.add_timing_counts(&mut self.estimated, &skip.model.counts, share, share);
+        self.untimed_instructions += skip.instructions();
+    }
+
+    /// Compares a new measurement with the one before the last skip. The truth for that skip lay
+    /// between the two, nearer to the one whose work was more like its own.
+    fn weigh(&mut self, new: &Measurement) {
+        const HAIR: f64 = 0.01;
+        let Some(skip) = self.last_skip.take() else { return };
+        let old = &skip.model;
+        for work in [&skip.like, &skip.unlike] {
+            let [from_old, from_new] = [old, new].map(|known| work.distance(&known.work) + HAIR);
+            let thinned = gap(old.warps as f64, new.warps as f64);
+            self.correction += work.total * (new.rate() - old.rate()) * from_old / (from_old + from_new + thinned);
+        }
+        let growth = if gap(old.rate(), new.rate()) <= STEADY_RATE { 4.0 } else { 1.0 };
+        self.skip_length = (growth * self.skip_length).min(LONGEST_SKIP);
+    }
+}
+
+pub struct Sampler {
+    device: Arc<Device>,
+    /// By the code's address, a block's shape, and its bytes of shared memory and of L1.
+    kernels: FxHashMap<(usize, [u32; 5]), KernelHistory>,
+    /// The latest launches that were timed in a row, and those that have yet to be.
+    timed_in_a_row: u32,
+    to_be_timed: u32,
+}
+
+impl Sampler {
+    pub fn new(device: &Arc<Device>) -> Self {
+        Self { device: Arc::clone(device), kernels: FxHashMap::default(), timed_in_a_row: 0, to_be_timed: 0 }
+    }
+
+    fn history_of(&mut self, grid: &Grid) -> (&mut KernelHistory, Filling) {
+        let (blocks, [x, y, z]) = (grid.grid.count(), grid.block.0);
+        let deepest = blocks.div_ceil(self.device.sms.into());
+        let filling = Filling { blocks, deepest, waves: deepest.div_ceil(grid.occupancy.blocks_per_sm.into()) };
+        let key = (Arc::as_ptr(&grid.code).addr(), [x, y, z, grid.resources.shared_bytes, grid.l1_bytes]);
+        (self.kernels.entry(key).or_default(), filling)
+    }
+
+    /// Decides how a launch begins, when kernels have run for `busy_cycles` so far.
+    pub fn begin(&mut self, gauge: &Gauge<'_>, is_alone: bool, busy_cycles: Cycle) -> Sampled {
+        let may_skip = is_alone && self.to_be_timed == 0 && !gauge.grid.code.reads_clock;
+        self.to_be_timed = self.to_be_timed.saturating_sub(1);
+        let (history, filling) = self.history_of(gauge.grid);
+        let precedent = history.allows(filling).filter(|known| may_skip && SMALL_PART * known.cycles <= busy_cycles);
+        let skip = precedent.map(|known| {
+            let Precedent { cycles, counts, work, .. } = known;
+            let model = Measurement { cycles: *cycles, counts: counts.clone(), work: work.clone(), by_sm: Vec::new(), warps: 0 };
+            let times = 1.25 * filling.blocks as f64 / known.filling.blocks as f64;
+            Box::new(Skip::after(model, times, 0.0, gauge))
+        });
+        Sampled {
+            is_forecast: skip.is_some(),
+            state: skip.map_or(State::Exact, State::Skipping),
+            last_skip: None,
+            skip_length: FIRST_SKIP,
+            correction: 0.0,
+            estimated: Statistics::default(),
+            untimed_instructions: 0,
+            is_alone,
+        }
+    }
+
+    /// Puts the estimates into a launch that has ended, and learns from it.
+    pub fn finish(&mut self, mut sampled: Sampled, grid: &Grid, ended: &mut Ended) {
+        let (code, whole) = (&*grid.code, |cycles: f64| (cycles as Cycle).next_multiple_of(SLOT_CYCLES));
+        let (timed_in_a_row, mut was_like) = (self.timed_in_a_row, false);
+        let (history, filling) = self.history_of(grid);
+        if let State::Skipping(mut skip) = std::mem::replace(&mut sampled.state, State::Exact) {
+            skip.read(code, ended.statistics.clone());
+            match history.forecast(filling, &skip.like).filter(|_| skip.model.by_sm.is_empty()) {
+                Some(forecast) => {
+                    let Precedent { work, cycles, counts, draining, .. } = forecast.nearest;
+                    let [by_work, by_time] = [skip.work() / work.total.max(1.0), forecast.cycles / *cycles as f64];
+                    code.add_timing_counts(&mut sampled.estimated, counts, by_work, by_time);
+                    sampled.untimed_instructions = skip.instructions();
+                    ended.end = ended.end.max(ended.start + whole(forecast.cycles));
+                    (ended.draining, was_like) = ((*draining).min(ended.end - ended.start), forecast.is_like);
+                }
+                None => {
+                    sampled.account_for(&skip, grid);
+                    ended.end += skip.let_pass(skip.cycles());
+                }
+            }
+        }
+        ended.untimed_instructions = Some(sampled.untimed_instructions);
+        if sampled.untimed_instructions > 0 {
+            code.add_timing_counts(&mut ended.statistics, &sampled.estimated, 1.0, 1.0);
+            fit_slots(ended, &grid.kernel.module.0.device);
+        }
+
+        let (cycles, last_launch) = (ended.end - ended.start, history.last_launch.replace(grid.number));
+        let period = last_launch.map_or(u32::MAX, |last| grid.number.abs_diff(last));
+        let is_warm = timed_in_a_row >= period || period > RECENT_LAUNCHES || cycles >= LONG_LAUNCH;
+        if sampled.is_forecast {
+            history.note_untimed(was_like);
+            ended.sample = None;
+            self.timed_in_a_row = 0;
+            return;
+        } else if is_warm && sampled.is_alone {
+            let (work, counts) = (Work::timed(code, &ended.statistics), ended.statistics.clone());
+            history.learn(Precedent { filling, work, cycles, draining: ended.draining, counts });
+        } else if sampled.is_alone && history.allows(filling).is_none() {
+            // The caches lacked what the untimed launches would have left there. They will have it
+            // when this kernel comes round again.
+            self.to_be_timed = self.to_be_timed.max(period);
+        }
+        self.timed_in_a_row = timed_in_a_row.saturating_add(1);
+    }
+}
+
+/// Makes the estimates agree: each issue slot is used, lost or idle.
+fn fit_slots(ended: &mut Ended, device: &Device) {
+    let Statistics { counters, stalls, .. } = &mut ended.statistics;
+    counters[Counter::DualIssued] = counters[Counter::DualIssued].min(counters[Counter::WarpInstructions] / 2);
+    let used = counters[Counter::WarpInstructions] - counters[Counter::DualIssued];
+    let at_once = u64::from(device.sms * device.schedulers);
+    ended.end = ended.end.max(ended.start + used.div_ceil(at_once) * SLOT_CYCLES);
+    let unused = (ended.end - ended.start) / SLOT_CYCLES * at_once - used;
+    let lost: u64 = stalls.iter().flatten().sum();
+    if lost > unused {
+        let scaled = |slots: u64| (u128::from(slots) * u128::from(unused) / u128::from(lost)) as u64;
+        stalls.iter_mut().flatten().for_each(|slots| *slots = scaled(*slots));
+    }
+}

@@ -1,0 +1,59 @@
+//! Sets the lengths of untimed turns, so that blocks get on about as they would with timing. What is
+//! left for a launch's tail then has the right size.
+
+use super::gauge::Gauge;
+
+/// Instructions for each warp.
+const FIRST_TURN: u64 = 32;
+const LONGEST_TURN: u64 = 256;
+
+pub struct Pace {
+    /// For each SM, its speed when timed, and the instructions that it has run since.
+    speeds: Vec<u64>,
+    done: Vec<u64>,
+    /// The warps that had the last turn.
+    warps: u64,
+}
+
+impl Pace {
+    /// With no `speeds`, all SMs are taken to be alike.
+    pub fn new(speeds: Vec<u64>, gauge: &Gauge<'_>) -> Self {
+        let mut pace = Self { done: vec![0; speeds.len()], speeds, warps: 1 };
+        pace.set_turns(gauge, FIRST_TURN);
+        pace
+    }
+
+    /// Takes note of the turn that has ended, and returns its instructions.
+    pub fn note_turn(&mut self, gauge: &Gauge<'_>) -> u64 {
+        let mut all = 0;
+        for (number, mut sm) in gauge.chip.all_sms().enumerate() {
+            let instructions = std::mem::take(&mut sm.port().elapsed);
+            self.done.get_mut(number).into_iter().for_each(|done| *done += instructions);
+            all += instructions;
+        }
+        all
+    }
+
+    /// Prepares the next turn, after one of so many `instructions`.
+    pub fn set_turns(&mut self, gauge: &Gauge<'_>, instructions: u64) {
+        let warps: Vec<u64> = gauge.warps().collect();
+        let mean = instructions / std::mem::replace(&mut self.warps, warps.iter().sum()).max(1);
+        if gauge.has_blocks_left || self.speeds.is_empty() {
+            // A long block must not get much further in a turn than the short ones beside it.
+            let length = (mean + mean / 8 + 8).min(LONGEST_TURN);
+            gauge.chip.all_sms().for_each(|mut sm| sm.port().turn_length = length);
+            self.done.fill(0);
+            return;
+        }
+        // Each SM keeps the blocks that it has, and one that has more is slower.
+        let speed = |number: usize| self.speeds[number].max(1) as f64;
+        let time_of = |number: usize| self.done[number] as f64 / speed(number);
+        let busy = || (0..warps.len()).filter(|&number| warps[number] > 0);
+        let step = (LONGEST_TURN * self.warps) as f64 / busy().map(speed).sum::<f64>();
+        let until = busy().map(time_of).fold(f64::INFINITY, f64::min) + step;
+        for number in busy() {
+            let length = (until - time_of(number)) * speed(number) / warps[number] as f64;
+            gauge.chip.sm(number).port().turn_length = length.ceil() as u64;
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! An untimed stretch of a launch, and the time that it is taken to have lasted.
+
+use super::gauge::{Gauge, Reading};
+use super::pace::Pace;
+use super::windows::Measurement;
+use super::work::{Work, gap};
+use crate::base::{Counter, Cycle, SLOT_CYCLES, Statistics};
+use crate::kernel::Code;
+
+/// How far the mix, or in a launch's tail the number of warps, may drift from what was timed.
+const DRIFT: f64 = 0.1;
+/// Reading the counts takes time for each operation, so it waits for this many instructions of each.
+const INSTRUCTIONS_BETWEEN_READINGS: u64 = 2000;
+
+/// The work since the launch's last timed quantum.
+pub struct Skip {
+    /// What it is timed by.
+    pub model: Measurement,
+    /// It ends after this much work.
+    limit: f64,
+    /// Whether it also ends when the work is no longer like the model's.
+    watches_mix: bool,
+    pace: Pace,
+    /// When it began, and at the last reading.
+    first: Reading,
+    pub last: Statistics,
+    unread: u64,
+    /// The work that was like the model's, and what then was not.
+    pub like: Work,
+    pub unlike: Work,
+    /// The cycles that have been let pass for it.
+    pub passed: Cycle,
+    /// Cycles to add to its estimate, which make up for earlier ones.
+    pub correction: f64,
+}
+
+impl Skip {
+    /// Goes on from a stretch that has been timed, for `times` its work.
+    pub fn after(model: Measurement, times: f64, correction: f64, gauge: &Gauge<'_>) -> Self {
+        let first = gauge.read();
+        Self {
+            limit: times * model.work.total,
+            watches_mix: !model.by_sm.is_empty(),
+            pace: Pace::new(model.by_sm.clone(), gauge),
+            last: first.counts.clone(),
+            first,
+            model,
+            unread: 0,
+            like: Work::default(),
+            unlike: Work::default(),
+            passed: 0,
+            correction,
+        }
+    }
+
+    pub fn work(&self) -> f64 {
+        self.like.total + self.unlike.total
+    }
+
+    /// The cycles that the work read so far stands for.
+    pub fn cycles(&self) -> f64 {
+        self.work() * self.model.rate() + self.correction
+    }
+
+    /// Lets whole issue slots pass until it has lasted `cycles`, and returns how long that is.
+    pub fn let_pass(&mut self, cycles: f64) -> Cycle {
+        let more = (cycles as Cycle).saturating_sub(self.passed) / SLOT_CYCLES * SLOT_CYCLES;
+        self.passed += more;
+        more
+    }
+
+    /// The instructions in it, up to the last reading.
+    pub fn instructions(&self) -> u64 {
+        self.last.counters[Counter::WarpInstructions] - self.first.instructions()
+    }
+
+    /// Takes in the launch's `counts` as they now are, and says whether the new work is like the model's.
+    pub fn read(&mut self, code: &Code, counts: Statistics) -> bool {
+        let work = Work::probed(code, &counts.since(&self.last), &counts.probes);
+        let is_like = !self.watches_mix || work.distance(&self.model.work) <= DRIFT;
+        (if is_like { &mut self.like } else { &mut self.unlike }).add(&work);
+        (self.last, self.unread) = (counts, 0);
+        is_like
+    }
+
+    /// Call it after each turn. Says whether to go on untimed.
+    pub fn note_turn(&mut self, gauge: &Gauge<'_>) -> bool {
+        let instructions = self.pace.note_turn(gauge);
+        self.unread += instructions;
+        let has_thinned = self.watches_mix
+            && !gauge.has_blocks_left
+            && gap(gauge.warps().sum::<u64>() as f64, self.model.warps as f64) > DRIFT;
+        let in_model = self.model.counts.counters[Counter::WarpInstructions];
+        let least = INSTRUCTIONS_BETWEEN_READINGS * gauge.grid.code.ops.len() as u64;
+        let enough = if self.watches_mix { in_model.max(least) } else { least.min(in_model / 2) };
+        if self.unread >= enough || has_thinned {
+            let is_like = self.read(&gauge.grid.code, gauge.read().counts);
+            if !is_like || has_thinned || self.work() >= self.limit {
+                return false;
+            }
+        }
+        self.pace.set_turns(gauge, instructions);
+        true
+    }
+}

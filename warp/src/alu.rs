@@ -75,7 +75,10 @@ pub fn words_of<const N: usize>(compute: impl Fn([u32; N]) -> u32, vectors: [&La
 
 /// The low words and the high words.
 #[inline(always)]
-pub fn wides_of<const N: usize>(compute: impl Fn([u32; N]) -> u64, vectors: [&Lanes; N]) -> [Lanes; 2] {
+pub fn wides_of<const N: usize>(
+    compute: impl Fn([u32; N]) -> u64,
+    vectors: [&Lanes; N],
+) -> [Lanes; 2] {
     let (mut low, mut high) = (Lanes::default(), Lanes::default());
     for lane in 0..WARP_SIZE {
         let value = compute(column(vectors, lane));
@@ -100,7 +103,10 @@ pub fn doubles_of<const N: usize>(
 }
 
 #[inline(always)]
-pub fn tests_of<const N: usize>(compute: impl Fn([u32; N]) -> bool, vectors: [&Lanes; N]) -> LaneMask {
+pub fn tests_of<const N: usize>(
+    compute: impl Fn([u32; N]) -> bool,
+    vectors: [&Lanes; N],
+) -> LaneMask {
     LaneMask::from_fn(
         #[inline(always)]
         |lane| compute(column(vectors, lane)),

@@ -73,7 +73,7 @@ impl Lanes {
 
     #[inline(always)]
     pub fn is_zero(&self) -> bool {
-        self.0.into_iter().fold(0, |all, word| all | word) == 0
+        self.0.into_iter().fold(true, |all, word| all & (word == 0))
     }
 
     /// The lanes whose word is not zero.
@@ -85,11 +85,11 @@ impl Lanes {
     /// Whether something `holds` for each of those.
     #[inline(always)]
     pub fn all_nonzero(&self, holds: impl Fn(usize) -> bool) -> bool {
-        Self::from_fn(
-            #[inline(always)]
-            |lane| self[lane] & u32::from(!holds(lane)).wrapping_neg(),
-        )
-        .is_zero()
+        let mut fails = false;
+        for lane in 0..WARP_SIZE {
+            fails |= (self[lane] != 0) & !holds(lane);
+        }
+        !fails
     }
 
     #[inline(always)]
@@ -168,6 +168,11 @@ impl LaneMask {
     #[inline(always)]
     pub fn is_empty(self) -> bool {
         self.0 == 0
+    }
+
+    #[inline(always)]
+    pub fn has(self, lane: usize) -> bool {
+        self.0 >> (lane % WARP_SIZE) & 1 != 0
     }
 
     #[inline(always)]

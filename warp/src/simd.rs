@@ -69,8 +69,8 @@ pub type WarpFn = Box<dyn Fn(&mut Registers, &[Lanes], LaneMask) + Send + Sync>;
 /// An attempt at an access to the block's shared memory.
 pub type SharedFn = Box<dyn Fn(&mut Registers, &[Lanes], &mut [u8]) -> bool + Send + Sync>;
 
-/// One operation on some rows of a block's registers.
-pub type BlockFn = Box<dyn Fn(&mut [Lanes], &Rows<'_>) + Send + Sync>;
+/// One operation on some rows of a block's registers, given the lanes to write in each.
+pub type BlockFn = Box<dyn Fn(&mut [Lanes], Rows, &Lanes) + Send + Sync>;
 
 /// A level that this processor is known to have.
 #[derive(Clone, Copy)]
@@ -130,7 +130,7 @@ impl Level {
     /// [`Self::boxed`], for the warps of a block.
     pub(crate) fn boxed_block(
         self,
-        body: impl Fn(&mut [Lanes], &Rows<'_>) + Send + Sync + 'static,
+        body: impl Fn(&mut [Lanes], Rows, &Lanes) + Send + Sync + 'static,
     ) -> BlockFn {
         match self.0 {
             // SAFETY: `new` found these instructions on this processor, where the box will stay.
@@ -231,8 +231,8 @@ macro_rules! instruction_set {
             }
 
             $(#[target_feature(enable = $feature)])+
-            pub fn boxed_block(body: impl Fn(&mut [Lanes], &Rows<'_>) + Send + Sync + 'static) -> BlockFn {
-                Box::new(move |words, rows| body(words, rows))
+            pub fn boxed_block(body: impl Fn(&mut [Lanes], Rows, &Lanes) + Send + Sync + 'static) -> BlockFn {
+                Box::new(move |words, rows, lanes| body(words, rows, lanes))
             }
 
             $(#[target_feature(enable = $feature)])+

@@ -161,7 +161,13 @@ pub struct Tally {
 impl Tally {
     /// What only timing counts of an access.
     pub(crate) fn costs(&mut self) -> [&mut u64; 5] {
-        [&mut self.passes, &mut self.conflicts, &mut self.retries, &mut self.bytes_named, &mut self.bytes_sent]
+        [
+            &mut self.passes,
+            &mut self.conflicts,
+            &mut self.retries,
+            &mut self.bytes_named,
+            &mut self.bytes_sent,
+        ]
     }
 
     fn absorb(&mut self, other: &Self) {
@@ -227,7 +233,8 @@ impl Statistics {
 
     /// What has been counted since the `earlier` counts of the same launch.
     pub(crate) fn since(&self, earlier: &Self) -> Self {
-        let (mut new, take) = (self.clone(), |all: &mut u64, old: u64| *all = all.saturating_sub(old));
+        let (mut new, take) =
+            (self.clone(), |all: &mut u64, old: u64| *all = all.saturating_sub(old));
         new.counters.0.iter_mut().zip(earlier.counters.0).for_each(|(all, old)| take(all, old));
         for (all, mut old) in new.tallies.iter_mut().zip(earlier.tallies.iter().copied()) {
             take(&mut all.issued.warps, old.issued.warps);

@@ -25,9 +25,9 @@ pub(super) struct Running {
     /// The caller's name for it.
     id: usize,
     pub grid: Arc<Grid>,
-    start: Cycle,
+    pub start: Cycle,
     end: Cycle,
-    unfinished_blocks: u64,
+    pub unfinished_blocks: u64,
     pub sampled: Option<Sampled>,
 }
 
@@ -92,7 +92,12 @@ pub struct ComputeEngine {
 }
 
 impl ComputeEngine {
-    pub fn new(device: &Arc<Device>, level: Level, fidelity: Fidelity, max_cycles: Option<Cycle>) -> Self {
+    pub fn new(
+        device: &Arc<Device>,
+        level: Level,
+        fidelity: Fidelity,
+        max_cycles: Option<Cycle>,
+    ) -> Self {
         let slots = device.concurrent_kernels as usize;
         Self {
             device: Arc::clone(device),
@@ -205,7 +210,10 @@ impl ComputeEngine {
         );
         match &self.debugger {
             Some(debugger) => run_in_lockstep(debugger, chip, &due, self.now..self.now + quantum)?,
-            None => self.divisible_time += workers.run_sms(&due, self.now..self.now + quantum, self.mode),
+            None => {
+                self.divisible_time +=
+                    workers.run_sms(&due, self.now..self.now + quantum, self.mode)
+            }
         }
         if self.mode == Mode::Timed && self.device.cluster_sms > 1 && self.reads_texels() {
             share_texture_units(chip, &self.device, self.now);
@@ -284,11 +292,12 @@ impl ComputeEngine {
             self.next_work[number] = if port.mailbox.has_mail() { 0 } else { port.next_work };
             self.departures.extend(port.departed.drain(..).map(|departure| (number, departure)));
         }
-        if self.mode == Mode::Untimed {
-            // Then each SM gets blocks in a row, whose data the host can fetch as a stream.
-            self.departures.iter_mut().for_each(|(_, departure)| departure.time = self.now);
-        } else {
+        // With no sampler to mislead, each SM gets blocks in a row, whose data lies together.
+        if self.mode != Mode::Untimed || self.sampler.is_some() {
             self.departures.sort_by_key(|(_, departure)| departure.time);
+        }
+        if self.mode == Mode::Untimed {
+            self.departures.iter_mut().for_each(|(_, departure)| departure.time = self.now);
         }
         for (number, departure) in self.departures.drain(..) {
             let running =
@@ -328,7 +337,8 @@ impl ComputeEngine {
                 running.end.max(traffic.drained).max(running.start).next_multiple_of(SLOT_CYCLES);
             let Running { id, start, grid, sampled, .. } = running;
             let draining = end - running.end.max(start);
-            let mut ended = Ended { id, start, end, draining, statistics, sample, untimed_instructions: None };
+            let mut ended =
+                Ended { id, start, end, draining, statistics, sample, untimed_instructions: None };
             if let Some((sampler, sampled)) = self.sampler.as_mut().zip(sampled) {
                 sampler.finish(sampled, &grid, &mut ended);
             }

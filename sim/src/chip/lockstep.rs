@@ -26,8 +26,7 @@ pub fn run_in_lockstep(
 ) -> Result<()> {
     let mut debugger = debugger.lock().unwrap_or_else(PoisonError::into_inner);
     let (mut sms, memory): (Vec<MutexGuard<'_, Sm>>, _) = (chip.all_sms().collect(), chip.memory());
-    due.iter()
-        .for_each(|&number| sms[number].begin(quantum.start, &memory, &chip.crossbar()));
+    due.iter().for_each(|&number| sms[number].begin(quantum.start, &memory, &chip.crossbar()));
     let (mut now, mut known_defects) = (quantum.start, vec![0; sms.len()]);
     loop {
         let mut troubles: Vec<Trouble> = Vec::new();

@@ -39,7 +39,7 @@ impl Chip {
         level: Level,
         sms: impl Iterator<Item = Sm>,
         memory: GlobalMemory,
-        ) -> Self {
+    ) -> Self {
         let partitions = (0..device.partitions()).map(|number| Partition::new(number, device));
         Self {
             sms: sms.map(|sm| Mutex::new(sm).into()).collect(),

@@ -21,6 +21,8 @@ impl ComputeEngine {
             launch: LaunchSlot(slot as u8),
             grid: &running.grid,
             now: self.now,
+            finished_blocks: running.grid.grid.count() - running.unfinished_blocks,
+            start: running.start,
             has_blocks_left: self.distributor.has_blocks_left(),
         };
         Some(decide(sampler, &mut running.sampled, &gauge))

@@ -32,7 +32,7 @@ pub struct Code {
     pub reads_texels: bool,
     pub reads_clock: bool,
     sites: OnceLock<Sites>,
-    for_blocks: OnceLock<Option<BlockCode>>,
+    for_blocks: OnceLock<BlockCode>,
 }
 
 impl Code {
@@ -84,15 +84,27 @@ impl Code {
 
     /// Adds to `sum` what only timing counts in `timed`: its events times `by_work`, and its stalls
     /// times `by_time`.
-    pub fn add_timing_counts(&self, sum: &mut Statistics, timed: &Statistics, by_work: f64, by_time: f64) {
-        let add = |sum: &mut u64, part: u64, factor: f64| *sum += (part as f64 * factor).round() as u64;
+    pub fn add_timing_counts(
+        &self,
+        sum: &mut Statistics,
+        timed: &Statistics,
+        by_work: f64,
+        by_time: f64,
+    ) {
+        let add =
+            |sum: &mut u64, part: u64, factor: f64| *sum += (part as f64 * factor).round() as u64;
         for &counter in &Counter::ALL[Counter::DualIssued as usize..] {
             add(&mut sum.counters[counter], timed.counters[counter], by_work);
         }
         sum.tallies.resize(self.ops.len(), Default::default());
-        for ((sum, mut part), op) in sum.tallies.iter_mut().zip(timed.tallies.iter().copied()).zip(&self.compiled.ops) {
+        for ((sum, mut part), op) in
+            sum.tallies.iter_mut().zip(timed.tallies.iter().copied()).zip(&self.compiled.ops)
+        {
             if op.opcode.class() == Class::Memory {
-                sum.costs().into_iter().zip(part.costs()).for_each(|(sum, part)| add(sum, *part, by_work));
+                sum.costs()
+                    .into_iter()
+                    .zip(part.costs())
+                    .for_each(|(sum, part)| add(sum, *part, by_work));
             }
         }
         sum.stalls.resize(self.ops.len(), Default::default());
@@ -101,10 +113,10 @@ impl Code {
         }
     }
 
-    /// Its form for running a block's warps together, if it has one. Only untimed runs need that.
+    /// Its form for running a block's warps together. Only untimed runs need that.
     #[inline(always)]
-    pub fn for_blocks(&self, level: Level) -> Option<&BlockCode> {
-        self.for_blocks.get_or_init(|| BlockCode::new(self, level)).as_ref()
+    pub fn for_blocks(&self, level: Level) -> &BlockCode {
+        self.for_blocks.get_or_init(|| BlockCode::new(self, level))
     }
 
     /// What a trace holds of each operation. Only recording and replay need that.

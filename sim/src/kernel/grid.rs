@@ -123,7 +123,8 @@ impl Grid {
     pub fn affine_index(&self, axis: usize) -> Option<&Affine> {
         let fit_all = || {
             let warps = self.warps_per_block() as usize;
-            let lanes = Lanes::from_fn(|warp| if warp < warps { self.lanes_of(warp as u8).0 } else { 0 });
+            let lanes =
+                Lanes::from_fn(|warp| if warp < warps { self.lanes_of(warp as u8).0 } else { 0 });
             Box::new([0, 1, 2].map(|axis| Affine::fit(|warp| self.indices_of(warp, axis), &lanes)))
         };
         self.affine_indices.get_or_init(fit_all)[axis].as_ref()

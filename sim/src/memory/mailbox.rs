@@ -100,11 +100,16 @@ impl Mailbox {
         self.own_writes.note(store.region);
         if let Some(Move { kind: MoveKind::Block, .. }) = moves.last()
             && let Some(last) = block_stores.last()
-            && (last.region, &last.access, &last.lanes) == (store.region, &store.access, &store.lanes)
+            && (last.region, &last.access, &last.lanes)
+                == (store.region, &store.access, &store.lanes)
         {
             return data.truncate(last.data);
         }
-        moves.push(Move { slot: self.slot, kind: MoveKind::Block, index: block_stores.len() as u32 });
+        moves.push(Move {
+            slot: self.slot,
+            kind: MoveKind::Block,
+            index: block_stores.len() as u32,
+        });
         block_stores.push(store);
     }
 

@@ -75,11 +75,18 @@ impl Records {
         if self.recent.len() == REMEMBERED {
             self.recent.clear();
         }
-        let known = self.recent.entry((Arc::as_ptr(common).addr(), ended.untimed_instructions, numbers));
+        let known =
+            self.recent.entry((Arc::as_ptr(common).addr(), ended.untimed_instructions, numbers));
         Arc::clone(known.or_insert_with_key(|&(_, untimed_instructions, ref numbers)| {
             let (common, numbers) = (Arc::clone(common), numbers[..].into());
             let warp_instructions = totals.counters[Counter::WarpInstructions];
-            Arc::new(LaunchRecord { common, cycles, warp_instructions, untimed_instructions, numbers })
+            Arc::new(LaunchRecord {
+                common,
+                cycles,
+                warp_instructions,
+                untimed_instructions,
+                numbers,
+            })
         }))
     }
 }
@@ -189,7 +196,9 @@ impl LaunchRecord {
             counters: totals.counters(device, *timed),
             hot_lines: numbers.collect::<Vec<_>>().as_chunks().0.iter().map(hot_line).collect(),
             waited: None,
-            sampled: self.untimed_instructions.map(|untimed| Sampled::new(self.warp_instructions, untimed)),
+            sampled: self
+                .untimed_instructions
+                .map(|untimed| Sampled::new(self.warp_instructions, untimed)),
         }
     }
 }

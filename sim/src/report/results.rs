@@ -40,7 +40,8 @@ pub struct Sampled {
 impl Sampled {
     pub(super) fn new(instructions: u64, untimed: u64) -> Self {
         let timed_instructions = instructions - untimed;
-        let timed_share = if untimed == 0 { 1.0 } else { timed_instructions as f64 / instructions as f64 };
+        let timed_share =
+            if untimed == 0 { 1.0 } else { timed_instructions as f64 / instructions as f64 };
         Self { timed_share, timed_instructions }
     }
 }

@@ -9,7 +9,9 @@ use super::issue::IssueStage;
 use super::observe::Observers;
 use super::port::{Arrival, Departure, Port};
 use super::replay::Player;
-use crate::base::{BlockSlot, Counter, Cycle, LaunchSlot, Probe, Sample, Statistics, WarpSet, WarpSlot};
+use crate::base::{
+    BlockSlot, Counter, Cycle, LaunchSlot, Probe, Sample, Statistics, WarpSet, WarpSlot,
+};
 use crate::device::Device;
 use crate::kernel::{Course, Grid};
 use crate::memory::GlobalMemory;
@@ -100,7 +102,8 @@ impl Core {
         if self.port.is_probed {
             statistics.probes = vec![Probe::default(); grid.code.ops.len()];
         }
-        self.launches[slot] = ResidentLaunch { statistics, blocks: 0, start: arrival.time, sample: None };
+        self.launches[slot] =
+            ResidentLaunch { statistics, blocks: 0, start: arrival.time, sample: None };
         if grid.watch.samples && arrival.number == 0 {
             self.observers.samples[slot] =
                 Some(Box::new(Sample::new(self.residents.sm, arrival.time)));

@@ -98,7 +98,8 @@ fn would_miss_own_store(core: &mut Core, subject: Subject<'_>) -> bool {
     let low = executor.addresses(op);
     let high = executor.pages(op, &low);
     executor.next_lanes().into_iter().any(|lane| {
-        let allocation = subject.memory.slot_before(u64::from(high[lane]) << 32 | u64::from(low[lane]));
+        let allocation =
+            subject.memory.slot_before(u64::from(high[lane]) << 32 | u64::from(low[lane]));
         allocation.is_some_and(|slot| executor.mailbox.own_writes.touch(slot))
     })
 }

@@ -160,7 +160,8 @@ impl Sm {
     pub fn retire(&mut self, launch: LaunchSlot) -> Option<(Statistics, Option<Box<Sample>>)> {
         self.grids[launch.index()].take()?;
         self.core.port.mailbox.issued[launch.index()] = 0;
-        let ResidentLaunch { statistics, sample, .. } = std::mem::take(&mut self.core.launches[launch.index()]);
+        let ResidentLaunch { statistics, sample, .. } =
+            std::mem::take(&mut self.core.launches[launch.index()]);
         Some((statistics, self.core.observers.samples[launch.index()].take().or(sample)))
     }
 

@@ -53,6 +53,8 @@ pub struct Port {
     pub next_work: Cycle,
     /// The instructions in a block's untimed turn, for each of its warps. With none it has no turn.
     pub turn_length: u64,
+    /// How much the lengths of those turns differ from block to block, as a standard deviation.
+    pub pace_spread: f64,
     /// Whether accesses are probed in those turns.
     pub is_probed: bool,
     /// The instructions in its last turn.
@@ -71,6 +73,7 @@ impl Port {
             fault: None,
             next_work: Ready::UNKNOWN,
             turn_length: TURN_LENGTH,
+            pace_spread: 0.0,
             is_probed: false,
             elapsed: 0,
         }

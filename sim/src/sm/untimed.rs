@@ -2,13 +2,22 @@
 
 use super::Sm;
 use super::core::{Context, Core};
-use super::execute::Outcome;
+use super::execute::{Block, Outcome, Residents};
 use super::functional::{BlockTurn, run_block_plainly};
 use super::port::Arrival;
 use super::shortcuts::Shortcuts;
 use crate::base::{BlockSlot, Cycle, LaunchSlot, Ready, Statistics};
 use crate::kernel::Grid;
 use crate::memory::GlobalMemory;
+use rustc_hash::FxBuildHasher;
+use std::hash::BuildHasher;
+
+/// How fast a block runs, for a mean of 1. The paces of all are as good as random, with this `spread`.
+fn pace_of(block: u64, spread: f64) -> f64 {
+    let even = (FxBuildHasher.hash_one((block, block.wrapping_mul(block))) >> 40) as f64
+        / f64::from(1 << 24);
+    1.0 + spread * 12_f64.sqrt() * (even - 0.5)
+}
 
 /// Gives blocks their turns.
 struct Turns<'a> {
@@ -30,7 +39,11 @@ impl Turns<'_> {
             let grid = self.context.grid(arrival.launch);
             let block = self.core.start_block(grid, self.context.memory, arrival)?;
             if let Some(shortcuts) = &mut self.shortcuts {
-                shortcuts.start_block(block, self.core.residents.blocks[block.index()].running, true);
+                shortcuts.start_block(
+                    block,
+                    self.core.residents.blocks[block.index()].running,
+                    true,
+                );
             }
             self.run(block)?;
         }
@@ -40,17 +53,25 @@ impl Turns<'_> {
     fn run(&mut self, block: BlockSlot) -> Outcome<()> {
         let Self { core, context, now, .. } = self;
         let running = core.residents.blocks[block.index()].running;
-        if running.is_empty() || core.port.turn_length == 0 {
+        if running.is_empty() {
             return Ok(());
         }
         let (launch, memory) = (core.residents.warps[running.first()].launch, context.memory);
-        let end = *now + core.port.turn_length * u64::from(running.warps());
-        let mut turn = BlockTurn { block, launch, grid: context.grid(launch), memory, now: *now, end };
+        let Block { number, credit, .. } = &mut core.residents.blocks[block.index()];
+        let share = core.port.turn_length * u64::from(running.warps());
+        let share = (share as f64 * pace_of(*number, core.port.pace_spread)) as i64;
+        *credit = (*credit).min(0) + share;
+        if *credit <= 0 {
+            return Ok(());
+        }
+        let (end, grid) = (*now + *credit as u64, context.grid(launch));
+        let mut turn = BlockTurn { block, launch, grid, memory, now: *now, end };
         core.port.mailbox.own_writes.forget();
         let ran = match &mut self.shortcuts {
             Some(shortcuts) => shortcuts.run_block(core, &mut turn),
             None => run_block_plainly(core, &mut turn),
         };
+        core.residents.blocks[block.index()].credit = end as i64 - turn.now as i64;
         *now = turn.now;
         ran
     }
@@ -61,7 +82,8 @@ impl Sm {
         self.receive_values();
         let mut arrivals = std::mem::take(&mut self.core.port.arriving);
         arrivals.iter().for_each(|arrival| self.count_block(arrival));
-        let (shortcuts, context) = (self.shortcuts.as_mut(), Context { grids: &self.grids, memory });
+        let (shortcuts, context) =
+            (self.shortcuts.as_mut(), Context { grids: &self.grids, memory });
         let mut turns = Turns { core: &mut self.core, shortcuts, context, now: start };
         let (ran, now) = (turns.run_all(&arrivals), turns.now);
         arrivals.clear();
@@ -117,6 +139,16 @@ impl Sm {
     /// What a launch has counted here so far.
     pub fn statistics(&self, launch: LaunchSlot) -> Option<&Statistics> {
         self.grids[launch.index()].as_ref().map(|_| &self.core.launches[launch.index()].statistics)
+    }
+
+    /// The number of each block that is here, and the instructions that its average warp has run with timing.
+    pub fn progress(&self) -> Vec<(u64, u64)> {
+        let Residents { blocks, warps, .. } = &self.core.residents;
+        let progress = |block: &Block| {
+            let all: u64 = block.warps.into_iter().map(|slot| warps[slot].progress).sum();
+            (block.number, all / u64::from(block.warps.warps()))
+        };
+        blocks.iter().filter(|block| !block.warps.is_empty()).map(progress).collect()
     }
 
     /// The warps that are running or about to start, if all blocks here are of `grid`.

@@ -24,7 +24,14 @@ impl Slope {
         Self { step: self.step.wrapping_mul(factor), jump: self.jump.wrapping_mul(factor) }
     }
 
-    /// How far each lane is from lane 0.
+    /// How far `lane` is from lane 0.
+    #[inline(always)]
+    pub fn at(self, lane: usize) -> u32 {
+        let along = self.step.wrapping_mul((lane % HALF_WARP) as i32);
+        along.wrapping_add(if lane < HALF_WARP { 0 } else { self.jump }) as u32
+    }
+
+    /// The same for all lanes.
     #[inline(always)]
     pub fn ramp(self) -> Lanes {
         let (numbers, halves) = (Lanes::numbers(), Lanes::by_half(0, self.jump as u32));
@@ -43,6 +50,39 @@ impl Slope {
     }
 }
 
+/// What is known of an affine value in all lanes of some warps, taken not to wrap around.
+#[derive(Clone, Copy, Default)]
+pub struct Bounds {
+    pub least: i64,
+    pub greatest: i64,
+    /// Its lowest bit that is set is the lowest that any lane may have.
+    pub bits: u32,
+}
+
+impl Bounds {
+    #[inline(always)]
+    pub(super) fn of(bases: &Lanes, slope: Slope, warps: LaneMask) -> Self {
+        let (mut least, mut greatest, mut bits) = (u32::MAX, 0, (slope.step | slope.jump) as u32);
+        for warp in warps {
+            (least, greatest) = (least.min(bases[warp]), greatest.max(bases[warp]));
+            bits |= bases[warp];
+        }
+        let [below, above] = slope.reach();
+        Self { least: i64::from(least) + below, greatest: i64::from(greatest) + above, bits }
+    }
+
+    /// Whether accesses of `bytes` at these addresses are aligned and in bounds. The memory starts at
+    /// the address `origin`, and `last` is the last offset at which one fits.
+    #[inline(always)]
+    pub fn fit(self, bytes: u32, origin: u32, last: u32) -> bool {
+        // Less than a word is loaded as a word, and then cut down.
+        let spare = 4_u32.saturating_sub(bytes);
+        let first = (self.least as u32).wrapping_sub(origin);
+        i64::from(first) + (self.greatest - self.least) + i64::from(spare) <= last.into()
+            && (self.bits | origin) & (bytes - 1) == 0
+    }
+}
+
 /// A value of every thread of a block.
 #[derive(Clone, Copy, Debug)]
 pub struct Affine {
@@ -52,13 +92,6 @@ pub struct Affine {
 }
 
 impl Affine {
-    #[inline(always)]
-    pub fn at(&self, warp: usize, lane: usize) -> u32 {
-        let Slope { step, jump } = self.slope;
-        let along = step.wrapping_mul((lane % HALF_WARP) as i32);
-        self.bases[warp].wrapping_add_signed(along.wrapping_add(if lane < HALF_WARP { 0 } else { jump }))
-    }
-
     /// The lanes of one warp.
     #[inline(always)]
     pub fn of_warp(&self, warp: usize) -> Lanes {

@@ -1,6 +1,7 @@
 //! Applies an operation's meaning for one lane to many warps in one call.
 
-use super::file::{Layout, RegisterSet};
+use super::file::Layout;
+use super::register_set::RegisterSet;
 use crate::alu::{doubles_of, tests_of, wides_of, words_of};
 use crate::lanes::{LaneMask, Lanes};
 use crate::registers::{Predicate, Source};
@@ -33,13 +34,11 @@ pub(super) enum Kind {
     Logic(u8, [Predicate; 2]),
 }
 
-/// The rows of the file that a [`BlockFn`] works on: those of some warps, or the one of bases.
-pub struct Rows<'a> {
-    pub(super) first: usize,
-    pub(super) pitch: usize,
-    pub(super) numbers: LaneMask,
-    /// The lanes to write in each.
-    pub(super) lanes: &'a Lanes,
+/// The rows of the file that a [`BlockFn`] works on. It is small enough to be passed in registers.
+#[derive(Clone, Copy)]
+pub struct Rows {
+    /// The warps, or with none the row of bases.
+    pub(super) warps: LaneMask,
     /// The registers that are read from the row. Other sources are read from their bases.
     pub(super) in_row: RegisterSet,
 }
@@ -64,7 +63,8 @@ impl BlockAlu {
         let mut sources = [(0, RegisterSet::NONE); SOURCES];
         let kind = alu.visit(Builder { op, layout, level, source, sources: &mut sources });
         let reads = sources.iter().fold(RegisterSet::NONE, |all, &(_, register)| all | register);
-        let results = if matches!(kind, Kind::Words(_) | Kind::Select(..)) { &op.dst[..] } else { &[] };
+        let results =
+            if matches!(kind, Kind::Words(_) | Kind::Select(..)) { &op.dst[..] } else { &[] };
         let writes = results.iter().copied().collect();
         let high_result = results.get(1).map(|&reg| layout.place(Source::register(reg)));
         Self { alu, kind, sources, reads, writes, result: op.dst[0], high_result }
@@ -91,27 +91,35 @@ impl Builder<'_> {
     /// Calls `apply` for each row, with the places of its sources.
     fn build<const N: usize>(
         self,
-        apply: impl Fn(&mut [Lanes], [usize; N], Row) + Send + Sync + 'static,
+        apply: impl Fn(&mut [Lanes], [usize; N], Row) + Copy + Send + Sync + 'static,
     ) -> BlockFn {
         let sources: [(usize, RegisterSet); N] = std::array::from_fn(|index| {
             let source = (self.source)(index);
             (self.layout.place(source), RegisterSet::of(source))
         });
         self.sources[..N].copy_from_slice(&sources);
+        let Layout { pitch, first_row } = self.layout;
         self.level.boxed_block(
             #[inline(always)]
-            move |words, rows| {
-                let &Rows { first, pitch, numbers, lanes, in_row } = rows;
-                let mut moves = [0; N];
+            move |words, Rows { warps, in_row }, lanes| {
+                let (first, pitch) = (if warps.is_empty() { 0 } else { first_row }, pitch);
+                let (mut firsts, mut moves) = ([0; N], [0; N]);
                 for index in 0..N {
+                    firsts[index] = sources[index].0;
                     moves[index] = usize::from(in_row.meets(sources[index].1)).wrapping_neg();
                 }
-                for number in numbers {
+                let (apply, mut left) = (apply, warps.0);
+                loop {
+                    let number = LaneMask(left).first();
                     let (start, mut places) = (first + number * pitch, [0; N]);
                     for index in 0..N {
-                        places[index] = sources[index].0 + (start & moves[index]);
+                        places[index] = firsts[index] + (start & moves[index]);
                     }
                     apply(words, places, Row { number, start, lanes: LaneMask(lanes[number]) });
+                    left &= left.wrapping_sub(1);
+                    if left == 0 {
+                        break;
+                    }
                 }
             },
         )
@@ -119,7 +127,7 @@ impl Builder<'_> {
 
     fn build_wide<const N: usize>(
         self,
-        compute: impl Fn([&Lanes; N]) -> [Lanes; 2] + Send + Sync + 'static,
+        compute: impl Fn([&Lanes; N]) -> [Lanes; 2] + Copy + Send + Sync + 'static,
     ) -> Kind {
         let (to_low, to_high) = (self.result(0), self.result(1));
         Kind::Words(self.build(
@@ -144,7 +152,10 @@ fn read_all<const N: usize>(words: &[Lanes], places: [usize; N]) -> [&Lanes; N] 
 
 #[cold]
 #[inline(never)]
-fn with_nans<const N: usize>(compute: &dyn Fn([u32; N]) -> f64, vectors: [&Lanes; N]) -> [Lanes; 2] {
+fn with_nans<const N: usize>(
+    compute: &dyn Fn([u32; N]) -> f64,
+    vectors: [&Lanes; N],
+) -> [Lanes; 2] {
     wides_of(|words| propagate_nan(compute(words), &words), vectors)
 }
 

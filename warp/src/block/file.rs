@@ -1,89 +1,25 @@
 //! The registers of a block. Each is *affine*, and kept as bases and a slope, or *varying*, and kept
 //! lane by lane in its warps' rows.
 
-use super::affine::{Affine, Slope};
+use super::affine::{Affine, Bounds, Slope};
 use super::alu::{BlockAlu, Kind, Rows};
+use super::register_set::RegisterSet;
 use super::rules::{Term, slope_of};
 use crate::alu::look_up;
-use crate::lanes::{LaneMask, Lanes, SetBits, WARP_SIZE};
+use crate::lanes::{LaneMask, Lanes, WARP_SIZE};
 use crate::registers::{Predicate, Source};
 use crate::simd::BlockFn;
 use fermisim_isa::machine::Reg;
-use std::ops::{BitAnd, BitOr, Not};
 
+const BASES: Rows = Rows { warps: LaneMask::NONE, in_row: RegisterSet::NONE };
 static ALL_LANES: Lanes = Lanes([!0; WARP_SIZE]);
-
-/// A bit for each register that holds words.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct RegisterSet(u128);
-
-impl RegisterSet {
-    pub const NONE: Self = Self(0);
-    pub const ALL: Self = Self(!0);
-    pub const CAPACITY: u32 = u128::BITS;
-
-    /// Empty for a constant or a predicate.
-    #[inline(always)]
-    pub fn of(source: Source) -> Self {
-        Self(u128::from(!source.is_constant).unbounded_shl(source.index))
-    }
-
-    #[inline(always)]
-    pub fn meets(self, other: Self) -> bool {
-        self.0 & other.0 != 0
-    }
-
-    #[inline(always)]
-    pub fn registers(self) -> impl Iterator<Item = Reg> {
-        let high = SetBits((self.0 >> 64) as u64).map(|index| index + 64);
-        SetBits(self.0 as u64).chain(high).map(|index| Reg(Reg::PREDICATES + index as u32))
-    }
-
-    #[inline(always)]
-    fn set(&mut self, members: Self, are_in: bool) {
-        *self = if are_in { *self | members } else { *self & !members };
-    }
-}
-
-impl FromIterator<Reg> for RegisterSet {
-    fn from_iter<I: IntoIterator<Item = Reg>>(registers: I) -> Self {
-        registers.into_iter().fold(Self::NONE, |set, reg| set | Self::of(Source::register(reg)))
-    }
-}
-
-impl BitOr for RegisterSet {
-    type Output = Self;
-
-    #[inline(always)]
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-}
-
-impl BitAnd for RegisterSet {
-    type Output = Self;
-
-    #[inline(always)]
-    fn bitand(self, other: Self) -> Self {
-        Self(self.0 & other.0)
-    }
-}
-
-impl Not for RegisterSet {
-    type Output = Self;
-
-    #[inline(always)]
-    fn not(self) -> Self {
-        Self(!self.0)
-    }
-}
 
 /// Where things lie in a file. It has a row of bases, then the constants, then a row for each warp.
 #[derive(Clone, Copy, Default)]
 pub struct Layout {
     /// The length of a row. It is odd, to spread the rows over the sets of the host's cache.
-    pitch: usize,
-    first_row: usize,
+    pub(super) pitch: usize,
+    pub(super) first_row: usize,
 }
 
 impl Layout {
@@ -135,6 +71,7 @@ pub struct BlockFile {
     words: Vec<Lanes>,
     /// By the place of the bases.
     slopes: Vec<Slope>,
+    bounds: Vec<Bounds>,
     /// For each predicate, each warp's mask.
     predicates: [Lanes; Reg::PREDICATES as usize],
     varying: RegisterSet,
@@ -143,6 +80,8 @@ pub struct BlockFile {
     uniform: RegisterSet,
     /// The registers whose rows are up to date. An affine one's are written only when needed.
     in_rows: RegisterSet,
+    /// The affine registers whose bounds are known.
+    bounded: RegisterSet,
 }
 
 impl BlockFile {
@@ -151,6 +90,7 @@ impl BlockFile {
         (self.layout, self.warps) = (layout, LaneMask::range(0, warps));
         self.words.resize(layout.first_row + warps as usize * layout.pitch, Lanes::default());
         self.words[layout.pitch..layout.first_row].copy_from_slice(constants);
+        self.bounds.resize(layout.first_row, Bounds::default());
         self.slopes.clear();
         self.slopes.resize(layout.first_row, Slope::FLAT);
     }
@@ -181,12 +121,35 @@ impl BlockFile {
         *old = Lanes::from_fn(|warp| masks[warp] & lanes[warp] | old[warp] & !lanes[warp]);
     }
 
-    /// The value of `source`, unless it is varying.
     #[inline(always)]
-    pub fn affine(&self, source: Source) -> Option<Affine> {
+    pub fn is_affine(&self, source: Source) -> bool {
+        !self.varying.meets(RegisterSet::of(source))
+    }
+
+    /// The bases and the slope of a `source` that is affine.
+    #[inline(always)]
+    pub fn affine(&self, source: Source) -> (&Lanes, Slope) {
         let place = self.layout.place(source);
-        let is_affine = !self.varying.meets(RegisterSet::of(source));
-        is_affine.then(|| Affine { bases: self.words[place], slope: self.slopes[place] })
+        (&self.words[place], self.slopes[place])
+    }
+
+    /// The bounds of such a source in `warps`. They are kept until it changes, or until
+    /// [`Self::forget_bounds`], so all calls in between must be for the same warps.
+    #[inline(always)]
+    pub fn bounds(&mut self, source: Source, warps: LaneMask) -> Bounds {
+        let (register, place) = (RegisterSet::of(source), self.layout.place(source));
+        if !self.bounded.meets(register) {
+            let is_uniform = !register.meets(!self.uniform);
+            let warps = if is_uniform { LaneMask(1) } else { warps };
+            self.bounds[place] = Bounds::of(&self.words[place], self.slopes[place], warps);
+            self.bounded.set(register, true);
+        }
+        self.bounds[place]
+    }
+
+    #[inline(always)]
+    pub fn forget_bounds(&mut self) {
+        self.bounded = RegisterSet::NONE;
     }
 
     /// The word that `source` has in every thread, if it is known to be one.
@@ -216,7 +179,11 @@ impl BlockFile {
     /// Makes `registers` varying, for `writers` to write through [`Self::row_mut`]. Returns the
     /// lanes to write, which are all of them if that does no harm.
     #[inline(always)]
-    pub fn prepare_to_write<'a>(&mut self, registers: RegisterSet, writers: &'a Writers) -> &'a Lanes {
+    pub fn prepare_to_write<'a>(
+        &mut self,
+        registers: RegisterSet,
+        writers: &'a Writers,
+    ) -> &'a Lanes {
         self.write_rows(registers & writers.live_in_block);
         self.make_varying(registers);
         if registers.meets(writers.live_in_warps) { &writers.lanes } else { &ALL_LANES }
@@ -259,22 +226,30 @@ impl BlockFile {
         slope: Slope,
         writers: &Writers,
     ) -> Option<LaneMask> {
-        if !registers.meets(writers.live_in_block) {
+        if !registers.meets(writers.live_in_block | RegisterSet::THE_REST) {
             return Some(LaneMask::ALL);
         }
         let is_alike = match slope {
             Slope::FLAT => !registers.meets(self.sloped),
             _ => self.slopes[place] == slope,
         };
-        (is_alike && !registers.meets(writers.live_in_warps | self.varying)).then_some(writers.warps)
+        (is_alike && !registers.meets(writers.live_in_warps | self.varying))
+            .then_some(writers.warps)
     }
 
     /// `place` is that of the first of `registers`. If there are two, they are flat.
     #[inline(always)]
-    fn make_affine(&mut self, registers: RegisterSet, place: usize, slope: Slope, is_uniform: bool) {
+    fn make_affine(
+        &mut self,
+        registers: RegisterSet,
+        place: usize,
+        slope: Slope,
+        is_uniform: bool,
+    ) {
         self.slopes[place] = slope;
         self.varying.set(registers, false);
         self.in_rows.set(registers, false);
+        self.bounded.set(registers, false);
         self.sloped.set(registers, slope != Slope::FLAT);
         self.uniform.set(registers, is_uniform);
     }
@@ -297,7 +272,8 @@ impl BlockFile {
             let place = self.layout.place(Source::register(reg));
             let (bases, ramp) = (self.words[place], self.slopes[place].ramp());
             for warp in self.warps {
-                *self.row_mut(reg, warp) = Lanes::from_fn(|lane| bases[warp].wrapping_add(ramp[lane]));
+                *self.row_mut(reg, warp) =
+                    Lanes::from_fn(|lane| bases[warp].wrapping_add(ramp[lane]));
             }
         }
         self.in_rows.set(stale, true);
@@ -315,7 +291,7 @@ impl BlockFile {
             }
             Kind::Test(apply) => {
                 let masks = if self.slope_of(op, writers).is_some() {
-                    apply(&mut self.words, &Rows::of_bases(&ALL_LANES));
+                    apply(&mut self.words, BASES, &ALL_LANES);
                     LaneMask(self.words[Layout::MASKS][0]).spread()
                 } else {
                     self.compute_rows(op, apply, writers);
@@ -368,9 +344,9 @@ impl BlockFile {
         let is_whole = warps == LaneMask::ALL;
         let is_uniform = may_be_uniform && is_whole && !op.reads.meets(!self.uniform);
         if is_whole {
-            apply(&mut self.words, &Rows::of_bases(&ALL_LANES));
+            apply(&mut self.words, BASES, &ALL_LANES);
         } else {
-            apply(&mut self.words, &Rows::of_bases(&Lanes::splat(warps.0)));
+            apply(&mut self.words, BASES, &Lanes::splat(warps.0));
         }
         self.make_affine(op.writes, place, slope, is_uniform);
         if let Some(high) = op.high_result {
@@ -382,10 +358,9 @@ impl BlockFile {
     #[inline(always)]
     fn compute_rows(&mut self, op: &BlockAlu, apply: &BlockFn, writers: &Writers) {
         self.prepare_to_read(op.reads);
-        let (Layout { pitch, first_row }, in_row) = (self.layout, !self.uniform);
+        let rows = Rows { warps: writers.warps, in_row: !self.uniform };
         let lanes = self.prepare_to_write(op.writes, writers);
-        let rows = Rows { first: first_row, pitch, numbers: writers.warps, lanes, in_row };
-        apply(&mut self.words, &rows);
+        apply(&mut self.words, rows, lanes);
     }
 
     /// The result is affine if each warp takes one source whole, and all those have one slope.
@@ -402,19 +377,13 @@ impl BlockFile {
             };
             self.words[Layout::MASKS][0] = choices.0;
             let is_one_choice = matches!(choices, LaneMask::NONE | LaneMask::ALL);
-            if slope.is_some_and(|slope| self.compute_bases(op, apply, slope, is_one_choice, writers)) {
+            if slope
+                .is_some_and(|slope| self.compute_bases(op, apply, slope, is_one_choice, writers))
+            {
                 return;
             }
         }
         self.words[Layout::MASKS] = set;
         self.compute_rows(op, apply, writers);
-    }
-}
-
-impl<'a> Rows<'a> {
-    /// The first word of `warps` says whose bases to write.
-    #[inline(always)]
-    fn of_bases(warps: &'a Lanes) -> Self {
-        Self { first: 0, pitch: 0, numbers: LaneMask(1), lanes: warps, in_row: RegisterSet::NONE }
     }
 }

@@ -10,10 +10,12 @@
 mod affine;
 mod alu;
 mod file;
+mod register_set;
 mod rules;
 mod strided;
 
-pub use affine::{Affine, Slope};
+pub use affine::{Affine, Bounds, Slope};
 pub use alu::{BlockAlu, Rows};
-pub use file::{BlockFile, Layout, RegisterSet, Writers};
+pub use file::{BlockFile, Layout, Writers};
+pub use register_set::RegisterSet;
 pub use strided::Strided;

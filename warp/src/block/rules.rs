@@ -183,7 +183,11 @@ fn integer_slope<'a>(
         IntOp::Mad => Some(product(a, b)?.plus(source(2).slope)),
         IntOp::Mul24 | IntOp::Mad24 => {
             warps.at_most(a, (1 << 23) - 1).and(warps.at_most(b, (1 << 23) - 1))?;
-            Some(product(a, b)?.plus(if op == IntOp::Mad24 { source(2).slope } else { Slope::FLAT }))
+            Some(product(a, b)?.plus(if op == IntOp::Mad24 {
+                source(2).slope
+            } else {
+                Slope::FLAT
+            }))
         }
         IntOp::Shl => Some(a.slope.times(1_u32.unbounded_shl(b.uniform()?))),
         IntOp::Shr => {
@@ -246,8 +250,25 @@ mod tests {
     fn operations() -> Vec<Alu> {
         use IntOp::*;
         let integer = [
-            Add, Sub, Mul, Mad, Mul24, Mad24, Shl, Shr, Or, Xor, And, Min, Max, MulHi, ShlHigh,
-            AddHigh, AddHighOfMad, Extend(8), Extend(16),
+            Add,
+            Sub,
+            Mul,
+            Mad,
+            Mul24,
+            Mad24,
+            Shl,
+            Shr,
+            Or,
+            Xor,
+            And,
+            Min,
+            Max,
+            MulHi,
+            ShlHigh,
+            AddHigh,
+            AddHighOfMad,
+            Extend(8),
+            Extend(16),
         ];
         let mut all = vec![Alu::Mov];
         all.extend(integer.into_iter().flat_map(|op| [false, true].map(|sign| Alu::Int(op, sign))));
@@ -266,7 +287,8 @@ mod tests {
     }
 
     fn affine() -> impl Strategy<Value = Affine> {
-        let rise = || prop_oneof![3 => -2..5, 2 => (0..32).prop_map(|bits| 1 << bits), 1 => any::<i32>()];
+        let rise =
+            || prop_oneof![3 => -2..5, 2 => (0..32).prop_map(|bits| 1 << bits), 1 => any::<i32>()];
         let sloped = (rise(), rise()).prop_map(|(step, jump)| Slope { step, jump });
         (word(), prop_oneof![Just(Slope::FLAT), sloped])
             .prop_map(|(base, slope)| Affine { bases: Lanes::splat(base), slope })

@@ -1,8 +1,10 @@
 //! Moves the data of an access whose addresses are affine.
 
 use super::affine::{Affine, Slope};
+use super::file::RowsOf;
 use crate::lanes::{HALF_WARP, HalfWarp, LaneMask, Lanes};
 use crate::pattern::{Pattern, extend, read_run, read_word};
+use crate::simd::{Level, prefetch};
 
 /// An access that is aligned and in bounds in every lane of its warps, even those that take no part.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -15,23 +17,23 @@ pub struct Strided {
 }
 
 impl Strided {
-    /// The access at `addresses` by the warps that have any `lanes`, if it is of that kind. The
-    /// memory starts at the address `origin`, and `last` is the last offset at which it fits.
+    /// The access at the addresses that have these `bases` and `slope`, to a memory at `origin`.
     #[inline(always)]
-    pub fn new(addresses: &Affine, lanes: &Lanes, bytes: u32, origin: u32, last: u32) -> Option<Self> {
-        let (slope, [below, above]) = (addresses.slope, addresses.slope.reach());
-        // Less than a word is loaded as a word, and then cut down.
-        let room = i64::from(last) - i64::from(4_u32.saturating_sub(bytes)) - (above - below);
-        let (room, steps) = (u32::try_from(room).ok()?, (slope.step | slope.jump) as u32);
-        let starts = Lanes::from_fn(|warp| addresses.bases[warp].wrapping_sub(origin));
-        let fits = lanes.all_nonzero(
-            #[inline(always)]
-            |warp| {
-                (starts[warp].wrapping_add(below as u32) <= room)
-                    & ((starts[warp] | steps) & (bytes - 1) == 0)
-            },
-        );
-        fits.then_some(Self { starts, slope, bytes })
+    pub fn new((bases, slope): (&Lanes, Slope), bytes: u32, origin: u32) -> Self {
+        Self { starts: Lanes::from_fn(|warp| bases[warp].wrapping_sub(origin)), slope, bytes }
+    }
+
+    /// Starts to bring what `warps` would name `ahead` bytes further on into the host's cache.
+    #[inline(always)]
+    pub fn prefetch(&self, memory: &[u8], warps: LaneMask, ahead: u32) {
+        if (1..=8).contains(&self.slope.step) {
+            for warp in warps {
+                for start in self.halves(warp, 0) {
+                    let start = (start as u32).wrapping_add(ahead) as usize;
+                    memory.get(start..=start).into_iter().for_each(prefetch);
+                }
+            }
+        }
     }
 
     /// Where word `word` of the first lane of each half of a warp lies.
@@ -47,43 +49,58 @@ impl Strided {
         extend(read_word(memory, self.halves(warp, word)[0]), self.bytes.min(4), signed)
     }
 
-    /// Calls `write` with word `word` of the data of each of `warps`.
+    /// Loads word `word` of the data of `warps`, `into` their `lanes`.
     #[inline(always)]
     pub fn load(
         &self,
         memory: &[u8],
-        warps: LaneMask,
-        word: usize,
-        signed: bool,
-        mut write: impl FnMut(usize, Lanes),
+        (warps, lanes): (LaneMask, &Lanes),
+        (word, signed): (usize, bool),
+        mut into: RowsOf<'_>,
+        level: Level,
     ) {
         let join = |halves: [HalfWarp; 2]| Lanes(bytemuck::cast(halves));
         match (self.slope.step, self.bytes) {
             (4, 4) => {
                 for warp in warps {
                     let [low, high] = self.halves(warp, word);
-                    write(warp, join([read_run(memory, low), read_run(memory, high)]));
+                    let words = join([read_run(memory, low), read_run(memory, high)]);
+                    into.of(warp).assign(words, LaneMask(lanes[warp]));
                 }
             }
             (0, 4..) => {
                 for warp in warps {
                     let [low, high] = self.halves(warp, word);
-                    write(warp, Lanes::by_half(read_word(memory, low), read_word(memory, high)));
+                    let words = Lanes::by_half(read_word(memory, low), read_word(memory, high));
+                    into.of(warp).assign(words, LaneMask(lanes[warp]));
                 }
             }
-            (step, bytes) => {
-                for warp in warps {
-                    let [low, high] = self.halves(warp, word);
-                    let words = join([read_half(memory, low, step), read_half(memory, high, step)]);
-                    write(warp, Lanes::from_fn(|lane| extend(words[lane], bytes.min(4), signed)));
-                }
-            }
+            (step, bytes) => level.run(
+                #[inline(always)]
+                move || {
+                    for warp in warps {
+                        let [low, high] = self.halves(warp, word);
+                        let words =
+                            join([read_half(memory, low, step), read_half(memory, high, step)]);
+                        let words =
+                            Lanes::from_fn(|lane| extend(words[lane], bytes.min(4), signed));
+                        into.of(warp).assign(words, LaneMask(lanes[warp]));
+                    }
+                },
+            ),
         }
     }
 
     /// Writes word `word` of the data of a warp's `lanes`.
     #[inline(always)]
-    pub fn store(&self, memory: &mut [u8], warp: usize, lanes: LaneMask, word: usize, from: &Lanes) {
+    pub fn store(
+        &self,
+        memory: &mut [u8],
+        warp: usize,
+        lanes: LaneMask,
+        word: usize,
+        from: &Lanes,
+    ) {
         if (self.slope.step, self.bytes, lanes) == (4, 4, LaneMask::ALL) {
             let words = Lanes::from_fn(|lane| from[lane].to_le());
             for (start, words) in self.halves(warp, word).into_iter().zip(words.halves()) {

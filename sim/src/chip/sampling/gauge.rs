@@ -14,6 +14,9 @@ pub struct Gauge<'a> {
     pub now: Cycle,
     /// Whether blocks still wait for room.
     pub has_blocks_left: bool,
+    pub finished_blocks: u64,
+    /// When it started.
+    pub start: Cycle,
 }
 
 /// All that a launch has counted by some time.
@@ -23,6 +26,8 @@ pub struct Reading {
     pub counts: Statistics,
     /// For each SM, the instructions that it has run.
     pub by_sm: Vec<u64>,
+    /// For each SM, its blocks' numbers and how far they have come.
+    pub progress: Vec<Vec<(u64, u64)>>,
     /// The warps that are running or about to start.
     pub warps: u64,
 }
@@ -38,7 +43,20 @@ impl Gauge<'_> {
         }
         code.complete_counts(&mut counts);
         add_each(&mut counts.counters.0, &self.memory_system.counters(self.chip, self.launch).0);
-        Reading { time: self.now, counts, by_sm, warps: self.warps().sum() }
+        let progress = self.chip.all_sms().map(|sm| sm.progress()).collect();
+        Reading { time: self.now, counts, by_sm, progress, warps: self.warps().sum() }
+    }
+
+    /// A guess at the launch's whole length, from the blocks that have ended or else from its age.
+    pub fn likely_cycles(&self) -> f64 {
+        let age = self.now.saturating_sub(self.start) as f64;
+        let running = self.warps().sum::<u64>() / u64::from(self.grid.warps_per_block());
+        let started = (self.finished_blocks + running).max(1);
+        age * (self.grid.grid.count() as f64 / started as f64).max(if self.has_blocks_left {
+            1.0
+        } else {
+            4.0
+        })
     }
 
     /// For each SM, the warps that are running or about to start.

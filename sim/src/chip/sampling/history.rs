@@ -27,8 +27,11 @@ pub struct Filling {
 
 impl Filling {
     fn is_like(self, other: Self) -> bool {
-        gap(self.deepest as f64, other.deepest as f64) <= LIKE_SIZE
-            && (self.waves == other.waves || self.waves.min(other.waves) > FEW_WAVES)
+        gap(self.deepest as f64, other.deepest as f64) <= LIKE_SIZE && self.has_waves_like(other)
+    }
+
+    fn has_waves_like(self, other: Self) -> bool {
+        self.waves == other.waves || self.waves.min(other.waves) > FEW_WAVES
     }
 
     /// The busiest SM's share of `work`.
@@ -68,23 +71,31 @@ pub struct KernelHistory {
     /// The launches that go untimed after each precedent, and those of them that are left.
     run: u32,
     left: u32,
-    /// The number of its last launch.
-    pub last_launch: Option<u32>,
+    /// The number of its last launch, and when that ended.
+    pub last_launch: Option<(u32, Cycle)>,
+    /// The cycles that have been forecast since the last precedent.
+    forecast_cycles: f64,
+    /// What earlier forecasts seem to have lacked. The next ones make up for it.
+    correction: f64,
 }
 
 impl KernelHistory {
     /// The largest precedent for a launch that fills the chip like this, if that may go untimed.
     pub fn allows(&self, filling: Filling) -> Option<&Precedent> {
-        let like = self.precedents.iter().filter(|known| self.left > 0 && known.filling.is_like(filling));
+        let like =
+            self.precedents.iter().filter(|known| self.left > 0 && known.filling.is_like(filling));
         like.max_by(|a, b| a.size().total_cmp(&b.size()))
     }
 
     pub fn forecast(&self, filling: Filling, work: &Work) -> Option<Forecast<'_>> {
         let size = filling.size(work);
         let remoteness = |known: &&Precedent| {
-            f64::from(!known.filling.is_like(filling)) + known.work.distance(work) + gap(known.size(), size)
+            f64::from(!known.filling.is_like(filling))
+                + known.work.distance(work)
+                + gap(known.size(), size)
         };
-        let nearest = self.precedents.iter().min_by(|a, b| remoteness(a).total_cmp(&remoteness(b)))?;
+        let nearest =
+            self.precedents.iter().min_by(|a, b| remoteness(a).total_cmp(&remoteness(b)))?;
         let is_like = nearest.filling.is_like(filling)
             && nearest.work.distance(work) <= LIKE_MIX
             && gap(nearest.size(), size) <= LIKE_SIZE;
@@ -92,10 +103,14 @@ impl KernelHistory {
         // Time may be fixed, or grow with the size. A precedent of another size shows which.
         let (cycles, steepest) = (nearest.cycles as f64, nearest.cycles as f64 / nearest.size());
         let others = self.precedents.iter().filter(|known| {
-            gap(known.size(), nearest.size()) > GOOD_FORECAST && known.work.distance(&nearest.work) <= 2.0 * LIKE_MIX
+            gap(known.size(), nearest.size()) > GOOD_FORECAST
+                && known.filling.has_waves_like(nearest.filling)
+                && known.work.distance(&nearest.work) <= 2.0 * LIKE_MIX
         });
         let other = others.min_by(|a, b| remoteness(a).total_cmp(&remoteness(b)));
-        let slope = other.map_or(steepest, |other| (other.cycles as f64 - cycles) / (other.size() - nearest.size()));
+        let slope = other.map_or(steepest, |other| {
+            (other.cycles as f64 - cycles) / (other.size() - nearest.size())
+        });
         let cycles = cycles + slope.clamp(0.0, 1.5 * steepest) * (size - nearest.size());
         Some(Forecast { cycles: cycles.max(steepest * size / 2.0), nearest, is_like })
     }
@@ -103,10 +118,22 @@ impl KernelHistory {
     /// Takes in a timed launch, and trusts the forecasts as far as it bears them out.
     pub fn learn(&mut self, precedent: Precedent) {
         let forecast = self.forecast(precedent.filling, &precedent.work);
-        let error = forecast.map_or(1.0, |forecast| gap(forecast.cycles, precedent.cycles as f64));
+        let cycles = precedent.cycles as f64;
+        let (error, lacked) = forecast.map_or((1.0, 0.0), |forecast| {
+            (
+                gap(forecast.cycles, cycles),
+                if forecast.is_like { cycles / forecast.cycles - 1.0 } else { 0.0 },
+            )
+        });
+        // The error has grown since the last precedent, so on average it was half as great.
+        self.correction += std::mem::take(&mut self.forecast_cycles) * lacked / 2.0;
         if error <= GOOD_FORECAST {
             self.streak += 1;
-            self.run = if self.streak < 2 { self.run } else { (3 * self.run).clamp(FIRST_RUN, LONGEST_RUN) };
+            self.run = if self.streak < 2 {
+                self.run
+            } else {
+                (3 * self.run).clamp(FIRST_RUN, LONGEST_RUN)
+            };
         } else {
             self.streak = 0;
             self.run = if error <= 2.0 * GOOD_FORECAST { self.run / 2 } else { 0 };
@@ -115,6 +142,15 @@ impl KernelHistory {
         self.left = self.run - self.run.min(self.streak % 3);
         self.precedents.truncate(KEPT - 1);
         self.precedents.push_front(precedent);
+    }
+
+    /// The `cycles` of a forecast, with a part of the correction that is due.
+    pub fn corrected(&mut self, cycles: f64) -> f64 {
+        let most = GOOD_FORECAST * cycles;
+        let part = (self.correction / f64::from(self.left.max(1))).clamp(-most, most);
+        self.correction -= part;
+        self.forecast_cycles += cycles;
+        cycles + part
     }
 
     /// Takes note of an untimed launch. If it `was_like` no precedent, the next is timed.

@@ -22,16 +22,17 @@ use crate::kernel::Grid;
 use crate::sm::Mode;
 use history::{Filling, KernelHistory, Precedent};
 use rustc_hash::FxHashMap;
-use skip::Skip;
+use skip::{DRIFT, Skip};
 use std::sync::Arc;
 use windows::{Measurement, Windows};
 use work::{Work, gap};
 
-/// A skip is this many times as long as the timing before it: at first, and at most.
-const FIRST_SKIP: f64 = 8.0;
-const LONGEST_SKIP: f64 = 128.0;
-/// The change of rate over a skip after which the next may be longer.
-const STEADY_RATE: f64 = 0.03;
+/// A skip is this many times as long as the measurement before it: at least, and at most.
+const SHORTEST_SKIP: f64 = 8.0;
+const LONGEST_SKIP: f64 = 512.0;
+/// The error that a launch's estimate should have, and the one that a measurement is first taken to have.
+const WANTED_ERROR: f64 = 0.02;
+const FIRST_ERROR: f64 = 0.06;
 /// A launch goes wholly untimed only if the run so far has been this many times as long.
 const SMALL_PART: Cycle = 8;
 /// What the caches hold at its start matters little to a launch of this many cycles, or to one whose
@@ -51,9 +52,11 @@ enum State {
 /// How a running launch is being sampled.
 pub struct Sampled {
     state: State,
-    /// The skip before the present timing, and the length of the next.
+    /// The skip before the present timing.
     last_skip: Option<Box<Skip>>,
-    skip_length: f64,
+    /// The measurements so far, and the sum of the squares of their likely errors.
+    measurements: f64,
+    squared_errors: f64,
     /// Cycles that the estimate so far lacks, and that the next skip makes up for.
     correction: f64,
     /// What timing would have counted in the skips, and their instructions.
@@ -84,12 +87,18 @@ impl Sampled {
                     self.state = State::Draining(measurement, gauge.now);
                 }
             }
-            State::Draining(..) if gauge.chip.all_sms().any(|mut sm| sm.port().mailbox.has_mail()) => {}
+            State::Draining(..)
+                if gauge.chip.all_sms().any(|mut sm| sm.port().mailbox.has_mail()) => {}
             State::Draining(..) => {
-                if let State::Draining(model, since) = std::mem::replace(&mut self.state, State::Exact) {
+                if let State::Draining(model, since) =
+                    std::mem::replace(&mut self.state, State::Exact)
+                {
                     // No work was done while memory drained.
-                    let correction = std::mem::take(&mut self.correction) - (gauge.now - since) as f64;
-                    self.state = State::Skipping(Box::new(Skip::after(model, self.skip_length, correction, gauge)));
+                    let correction =
+                        std::mem::take(&mut self.correction) - (gauge.now - since) as f64;
+                    let length = self.skip_length(&model, gauge);
+                    self.state =
+                        State::Skipping(Box::new(Skip::after(model, length, correction, gauge)));
                 }
             }
             State::Skipping(skip) => {
@@ -97,7 +106,11 @@ impl Sampled {
                     return self.stop_skipping(gauge);
                 }
                 // A forecast is known only at the launch's end, and time cannot go back.
-                return skip.let_pass(if self.is_forecast { skip.cycles() / 2.0 } else { skip.cycles() });
+                return skip.let_pass(if self.is_forecast {
+                    skip.cycles() / 2.0
+                } else {
+                    skip.cycles()
+                });
             }
         }
         0
@@ -115,11 +128,22 @@ impl Sampled {
     }
 
     fn stop_skipping(&mut self, gauge: &Gauge<'_>) -> Cycle {
-        let State::Skipping(mut skip) = std::mem::replace(&mut self.state, State::Exact) else { return 0 };
+        let State::Skipping(mut skip) = std::mem::replace(&mut self.state, State::Exact) else {
+            return 0;
+        };
         let cycles = skip.let_pass(skip.cycles());
         self.correction = skip.cycles() - skip.passed as f64;
         self.account_for(&skip, gauge.grid);
-        self.state = State::Measuring(Windows::new(gauge.now + cycles, skip.last.counters[Counter::WarpInstructions]));
+        if std::env::var("DBG").is_ok() {
+            eprintln!(
+                "S t={} cycles={} like={:.0} unlike={:.0} model={:.0}",
+                gauge.now, skip.passed, skip.like.total, skip.unlike.total, skip.model.work.total
+            );
+        }
+        self.state = State::Measuring(Windows::new(
+            gauge.now + cycles,
+            skip.last.counters[Counter::WarpInstructions],
+        ));
         self.last_skip = Some(skip).filter(|skip| !skip.model.by_sm.is_empty());
         cycles
     }
@@ -139,10 +163,22 @@ impl Sampled {
         for work in [&skip.like, &skip.unlike] {
             let [from_old, from_new] = [old, new].map(|known| work.distance(&known.work) + HAIR);
             let thinned = gap(old.warps as f64, new.warps as f64);
-            self.correction += work.total * (new.rate() - old.rate()) * from_old / (from_old + from_new + thinned);
+            self.correction +=
+                work.total * (new.rate() - old.rate()) * from_old / (from_old + from_new + thinned);
         }
-        let growth = if gap(old.rate(), new.rate()) <= STEADY_RATE { 4.0 } else { 1.0 };
-        self.skip_length = (growth * self.skip_length).min(LONGEST_SKIP);
+        if skip.unlike.total == 0.0 && gap(old.warps as f64, new.warps as f64) < DRIFT {
+            let change = gap(old.rate(), new.rate());
+            self.squared_errors += change * change / 2.0;
+            self.measurements += 1.0;
+        }
+    }
+
+    /// How many times as long as `measurement` the skip after it may be. The errors of n skips of one
+    /// length add up to that of one over the root of n.
+    fn skip_length(&self, measurement: &Measurement, gauge: &Gauge<'_>) -> f64 {
+        let skips = self.squared_errors / self.measurements / (WANTED_ERROR * WANTED_ERROR);
+        let length = gauge.likely_cycles() / skips.max(4.0) / measurement.cycles as f64;
+        length.clamp(SHORTEST_SKIP, LONGEST_SKIP)
     }
 }
 
@@ -157,14 +193,24 @@ pub struct Sampler {
 
 impl Sampler {
     pub fn new(device: &Arc<Device>) -> Self {
-        Self { device: Arc::clone(device), kernels: FxHashMap::default(), timed_in_a_row: 0, to_be_timed: 0 }
+        Self {
+            device: Arc::clone(device),
+            kernels: FxHashMap::default(),
+            timed_in_a_row: 0,
+            to_be_timed: 0,
+        }
     }
 
     fn history_of(&mut self, grid: &Grid) -> (&mut KernelHistory, Filling) {
         let (blocks, [x, y, z]) = (grid.grid.count(), grid.block.0);
         let deepest = blocks.div_ceil(self.device.sms.into());
-        let filling = Filling { blocks, deepest, waves: deepest.div_ceil(grid.occupancy.blocks_per_sm.into()) };
-        let key = (Arc::as_ptr(&grid.code).addr(), [x, y, z, grid.resources.shared_bytes, grid.l1_bytes]);
+        let filling = Filling {
+            blocks,
+            deepest,
+            waves: deepest.div_ceil(grid.occupancy.blocks_per_sm.into()),
+        };
+        let key =
+            (Arc::as_ptr(&grid.code).addr(), [x, y, z, grid.resources.shared_bytes, grid.l1_bytes]);
         (self.kernels.entry(key).or_default(), filling)
     }
 
@@ -173,10 +219,19 @@ impl Sampler {
         let may_skip = is_alone && self.to_be_timed == 0 && !gauge.grid.code.reads_clock;
         self.to_be_timed = self.to_be_timed.saturating_sub(1);
         let (history, filling) = self.history_of(gauge.grid);
-        let precedent = history.allows(filling).filter(|known| may_skip && SMALL_PART * known.cycles <= busy_cycles);
+        let precedent = history
+            .allows(filling)
+            .filter(|known| may_skip && SMALL_PART * known.cycles <= busy_cycles);
         let skip = precedent.map(|known| {
             let Precedent { cycles, counts, work, .. } = known;
-            let model = Measurement { cycles: *cycles, counts: counts.clone(), work: work.clone(), by_sm: Vec::new(), warps: 0 };
+            let model = Measurement {
+                cycles: *cycles,
+                counts: counts.clone(),
+                work: work.clone(),
+                by_sm: Vec::new(),
+                spread: 0.0,
+                warps: 0,
+            };
             let times = 1.25 * filling.blocks as f64 / known.filling.blocks as f64;
             Box::new(Skip::after(model, times, 0.0, gauge))
         });
@@ -184,7 +239,8 @@ impl Sampler {
             is_forecast: skip.is_some(),
             state: skip.map_or(State::Exact, State::Skipping),
             last_skip: None,
-            skip_length: FIRST_SKIP,
+            measurements: 1.0,
+            squared_errors: FIRST_ERROR * FIRST_ERROR,
             correction: 0.0,
             estimated: Statistics::default(),
             untimed_instructions: 0,
@@ -194,7 +250,8 @@ impl Sampler {
 
     /// Puts the estimates into a launch that has ended, and learns from it.
     pub fn finish(&mut self, mut sampled: Sampled, grid: &Grid, ended: &mut Ended) {
-        let (code, whole) = (&*grid.code, |cycles: f64| (cycles as Cycle).next_multiple_of(SLOT_CYCLES));
+        let (code, whole) =
+            (&*grid.code, |cycles: f64| (cycles as Cycle).next_multiple_of(SLOT_CYCLES));
         let (timed_in_a_row, mut was_like) = (self.timed_in_a_row, false);
         let (history, filling) = self.history_of(grid);
         if let State::Skipping(mut skip) = std::mem::replace(&mut sampled.state, State::Exact) {
@@ -202,11 +259,14 @@ impl Sampler {
             match history.forecast(filling, &skip.like).filter(|_| skip.model.by_sm.is_empty()) {
                 Some(forecast) => {
                     let Precedent { work, cycles, counts, draining, .. } = forecast.nearest;
-                    let [by_work, by_time] = [skip.work() / work.total.max(1.0), forecast.cycles / *cycles as f64];
+                    let [by_work, by_time] =
+                        [skip.work() / work.total.max(1.0), forecast.cycles / *cycles as f64];
                     code.add_timing_counts(&mut sampled.estimated, counts, by_work, by_time);
                     sampled.untimed_instructions = skip.instructions();
-                    ended.end = ended.end.max(ended.start + whole(forecast.cycles));
-                    (ended.draining, was_like) = ((*draining).min(ended.end - ended.start), forecast.is_like);
+                    let (cycles, draining) = (forecast.cycles, *draining);
+                    was_like = forecast.is_like;
+                    ended.end = ended.end.max(ended.start + whole(history.corrected(cycles)));
+                    ended.draining = draining.min(ended.end - ended.start);
                 }
                 None => {
                     sampled.account_for(&skip, grid);
@@ -220,9 +280,15 @@ impl Sampler {
             fit_slots(ended, &grid.kernel.module.0.device);
         }
 
-        let (cycles, last_launch) = (ended.end - ended.start, history.last_launch.replace(grid.number));
-        let period = last_launch.map_or(u32::MAX, |last| grid.number.abs_diff(last));
-        let is_warm = timed_in_a_row >= period || period > RECENT_LAUNCHES || cycles >= LONG_LAUNCH;
+        let (cycles, last_launch) =
+            (ended.end - ended.start, history.last_launch.replace((grid.number, ended.end)));
+        let (period, since) = last_launch.map_or((u32::MAX, 0), |(last, end)| {
+            (grid.number.abs_diff(last), ended.end.abs_diff(end))
+        });
+        let is_warm = timed_in_a_row >= period
+            || period > RECENT_LAUNCHES
+            || cycles >= LONG_LAUNCH
+            || SMALL_PART * cycles < since && period > 1;
         if sampled.is_forecast {
             history.note_untimed(was_like);
             ended.sample = None;
@@ -243,14 +309,16 @@ impl Sampler {
 /// Makes the estimates agree: each issue slot is used, lost or idle.
 fn fit_slots(ended: &mut Ended, device: &Device) {
     let Statistics { counters, stalls, .. } = &mut ended.statistics;
-    counters[Counter::DualIssued] = counters[Counter::DualIssued].min(counters[Counter::WarpInstructions] / 2);
+    counters[Counter::DualIssued] =
+        counters[Counter::DualIssued].min(counters[Counter::WarpInstructions] / 2);
     let used = counters[Counter::WarpInstructions] - counters[Counter::DualIssued];
     let at_once = u64::from(device.sms * device.schedulers);
     ended.end = ended.end.max(ended.start + used.div_ceil(at_once) * SLOT_CYCLES);
     let unused = (ended.end - ended.start) / SLOT_CYCLES * at_once - used;
     let lost: u64 = stalls.iter().flatten().sum();
     if lost > unused {
-        let scaled = |slots: u64| (u128::from(slots) * u128::from(unused) / u128::from(lost)) as u64;
+        let scaled =
+            |slots: u64| (u128::from(slots) * u128::from(unused) / u128::from(lost)) as u64;
         stalls.iter_mut().flatten().for_each(|slots| *slots = scaled(*slots));
     }
 }

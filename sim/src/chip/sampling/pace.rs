@@ -7,6 +7,10 @@ use super::gauge::Gauge;
 const FIRST_TURN: u64 = 32;
 const LONGEST_TURN: u64 = 256;
 
+/// The part of the differences between blocks' speeds in a window that lasts, and the most that does.
+const LASTING_SPREAD: f64 = 0.7;
+const WIDEST_SPREAD: f64 = 0.4;
+
 pub struct Pace {
     /// For each SM, its speed when timed, and the instructions that it has run since.
     speeds: Vec<u64>,
@@ -17,8 +21,10 @@ pub struct Pace {
 
 impl Pace {
     /// With no `speeds`, all SMs are taken to be alike.
-    pub fn new(speeds: Vec<u64>, gauge: &Gauge<'_>) -> Self {
+    pub fn new(speeds: Vec<u64>, spread: f64, gauge: &Gauge<'_>) -> Self {
         let mut pace = Self { done: vec![0; speeds.len()], speeds, warps: 1 };
+        let spread = (LASTING_SPREAD * spread).min(WIDEST_SPREAD);
+        gauge.chip.all_sms().for_each(|mut sm| sm.port().pace_spread = spread);
         pace.set_turns(gauge, FIRST_TURN);
         pace
     }
@@ -38,18 +44,15 @@ impl Pace {
     pub fn set_turns(&mut self, gauge: &Gauge<'_>, instructions: u64) {
         let warps: Vec<u64> = gauge.warps().collect();
         let mean = instructions / std::mem::replace(&mut self.warps, warps.iter().sum()).max(1);
-        if gauge.has_blocks_left || self.speeds.is_empty() {
-            // A long block must not get much further in a turn than the short ones beside it.
-            let length = (mean + mean / 8 + 8).min(LONGEST_TURN);
-            gauge.chip.all_sms().for_each(|mut sm| sm.port().turn_length = length);
-            self.done.fill(0);
-            return;
+        // A long block must not get much further in a turn than the short ones beside it.
+        let length = (mean + mean / 8 + 8).min(LONGEST_TURN);
+        if self.speeds.is_empty() {
+            return gauge.chip.all_sms().for_each(|mut sm| sm.port().turn_length = length);
         }
-        // Each SM keeps the blocks that it has, and one that has more is slower.
         let speed = |number: usize| self.speeds[number].max(1) as f64;
         let time_of = |number: usize| self.done[number] as f64 / speed(number);
         let busy = || (0..warps.len()).filter(|&number| warps[number] > 0);
-        let step = (LONGEST_TURN * self.warps) as f64 / busy().map(speed).sum::<f64>();
+        let step = (length * self.warps) as f64 / busy().map(speed).sum::<f64>();
         let until = busy().map(time_of).fold(f64::INFINITY, f64::min) + step;
         for number in busy() {
             let length = (until - time_of(number)) * speed(number) / warps[number] as f64;

@@ -8,9 +8,9 @@ use crate::base::{Counter, Cycle, SLOT_CYCLES, Statistics};
 use crate::kernel::Code;
 
 /// How far the mix, or in a launch's tail the number of warps, may drift from what was timed.
-const DRIFT: f64 = 0.1;
-/// Reading the counts takes time for each operation, so it waits for this many instructions of each.
-const INSTRUCTIONS_BETWEEN_READINGS: u64 = 2000;
+pub const DRIFT: f64 = 0.1;
+/// Reading the counts takes time, so it waits for at least this many instructions.
+const LEAST_BETWEEN_READINGS: u64 = 100_000;
 
 /// The work since the launch's last timed quantum.
 pub struct Skip {
@@ -41,7 +41,7 @@ impl Skip {
         Self {
             limit: times * model.work.total,
             watches_mix: !model.by_sm.is_empty(),
-            pace: Pace::new(model.by_sm.clone(), gauge),
+            pace: Pace::new(model.by_sm.clone(), model.spread, gauge),
             last: first.counts.clone(),
             first,
             model,
@@ -91,8 +91,11 @@ impl Skip {
             && !gauge.has_blocks_left
             && gap(gauge.warps().sum::<u64>() as f64, self.model.warps as f64) > DRIFT;
         let in_model = self.model.counts.counters[Counter::WarpInstructions];
-        let least = INSTRUCTIONS_BETWEEN_READINGS * gauge.grid.code.ops.len() as u64;
-        let enough = if self.watches_mix { in_model.max(least) } else { least.min(in_model / 2) };
+        let enough = if self.watches_mix {
+            in_model / 2
+        } else {
+            (in_model / 4).max(LEAST_BETWEEN_READINGS)
+        };
         if self.unread >= enough || has_thinned {
             let is_like = self.read(&gauge.grid.code, gauge.read().counts);
             if !is_like || has_thinned || self.work() >= self.limit {

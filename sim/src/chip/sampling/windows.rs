@@ -8,6 +8,8 @@ use crate::kernel::Code;
 /// The shortest window: long enough to fill the queues of memory, and for each warp to get on.
 const WINDOW_CYCLES: Cycle = 4000;
 const WINDOW_INSTRUCTIONS_A_WARP: u64 = 64;
+/// Less work than this is timed in a few hundredths of a second, and is too little to judge by.
+const LEAST_WORK: f64 = 400_000.0;
 /// With this many windows, they are joined in pairs.
 const MOST_WINDOWS: usize = 24;
 /// How far two stretches may differ in their rates, and in their mixes, and still agree.
@@ -21,6 +23,8 @@ pub struct Measurement {
     pub work: Work,
     /// For each SM, the instructions that it ran.
     pub by_sm: Vec<u64>,
+    /// How much the speeds of the blocks on one SM differed, as a share of their mean.
+    pub spread: f64,
     /// The warps that were running at its end.
     pub warps: u64,
 }
@@ -28,15 +32,42 @@ pub struct Measurement {
 impl Measurement {
     fn between(first: &Reading, last: &Reading, code: &Code) -> Self {
         let counts = last.counts.since(&first.counts);
-        let by_sm = last.by_sm.iter().zip(&first.by_sm).map(|(last, first)| last.saturating_sub(*first));
+        let by_sm =
+            last.by_sm.iter().zip(&first.by_sm).map(|(last, first)| last.saturating_sub(*first));
         let (cycles, work) = (last.time - first.time, Work::timed(code, &counts));
-        Self { cycles, counts, work, by_sm: by_sm.collect(), warps: last.warps }
+        Self {
+            cycles,
+            counts,
+            work,
+            by_sm: by_sm.collect(),
+            spread: spread(first, last),
+            warps: last.warps,
+        }
     }
 
     /// Cycles for each unit of work.
     pub fn rate(&self) -> f64 {
         self.cycles as f64 / self.work.total.max(1.0)
     }
+}
+
+/// The standard deviation of the speeds of blocks that ran side by side from `first` to `last`.
+fn spread(first: &Reading, last: &Reading) -> f64 {
+    let (mut squares, mut freedom) = (0.0, 0);
+    for (before, after) in first.progress.iter().zip(&last.progress) {
+        let gain = |&(block, progress): &(u64, u64)| {
+            let (_, earlier) = before.iter().find(|(other, _)| *other == block)?;
+            Some((progress - earlier) as f64)
+        };
+        let gains: Vec<f64> = after.iter().filter_map(gain).collect();
+        let mean = gains.iter().sum::<f64>() / gains.len() as f64;
+        if mean > 0.0 {
+            squares +=
+                gains.iter().map(|gain| (gain / mean - 1.0) * (gain / mean - 1.0)).sum::<f64>();
+            freedom += gains.len() - 1;
+        }
+    }
+    (squares / freedom.max(1) as f64).sqrt()
 }
 
 pub struct Windows {
@@ -51,7 +82,12 @@ pub struct Windows {
 
 impl Windows {
     pub fn new(now: Cycle, instructions: u64) -> Self {
-        Self { readings: Vec::new(), scale: 1, began: (now, instructions), next_look: now + WINDOW_CYCLES }
+        Self {
+            readings: Vec::new(),
+            scale: 1,
+            began: (now, instructions),
+            next_look: now + WINDOW_CYCLES,
+        }
     }
 
     /// Call it after each quantum. The first third of the time only warms the chip up. If the other
@@ -61,7 +97,8 @@ impl Windows {
             return None;
         }
         let reading = gauge.read();
-        let (time, instructions) = self.readings.last().map_or(self.began, |last| (last.time, last.instructions()));
+        let (time, instructions) =
+            self.readings.last().map_or(self.began, |last| (last.time, last.instructions()));
         let wanted = self.scale * WINDOW_INSTRUCTIONS_A_WARP * reading.warps;
         let done = reading.instructions() - instructions;
         if done < wanted {
@@ -79,10 +116,24 @@ impl Windows {
         let (code, third) = (&*gauge.grid.code, self.readings.len() / 3);
         let mut latest = self.readings.iter().rev().step_by(third.max(1));
         let (last, middle, first) = (latest.next()?, latest.next()?, latest.next()?);
-        let [earlier, later] = [(first, middle), (middle, last)].map(|(from, to)| Measurement::between(from, to, code));
-        let is_steady = gap(earlier.rate(), later.rate()) <= STEADY_RATE
+        let [earlier, later] = [(first, middle), (middle, last)]
+            .map(|(from, to)| Measurement::between(from, to, code));
+        let is_steady = earlier.work.total + later.work.total >= LEAST_WORK
+            && gap(earlier.rate(), later.rate()) <= STEADY_RATE
             && earlier.work.distance(&later.work) <= STEADY_MIX
             && (gauge.has_blocks_left || gap(first.warps as f64, last.warps as f64) <= STEADY_MIX);
+        if std::env::var("DBG").is_ok() {
+            eprintln!(
+                "W t={} len={} rate={:.4} {:.4} d={:.3} warps={} spread={:.3} steady={is_steady}",
+                gauge.now,
+                later.cycles,
+                earlier.rate(),
+                later.rate(),
+                earlier.work.distance(&later.work),
+                last.warps,
+                later.spread
+            );
+        }
         (is_steady && last.warps > 0).then(|| Measurement::between(first, last, code))
     }
 }

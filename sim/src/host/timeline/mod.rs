@@ -226,7 +226,8 @@ impl Timeline {
     pub fn abandon(&mut self, level: Level, options: &Options) {
         self.resume_host(self.host.max(self.compute.now).max(self.last_end()));
         self.commands.drop_unended(self.host);
-        self.compute = ComputeEngine::new(&self.device, level, options.fidelity(), options.max_cycles);
+        self.compute =
+            ComputeEngine::new(&self.device, level, options.fidelity(), options.max_cycles);
         self.link = Link::new(self.device.pcie_duplex);
         (self.streams, self.engines) = (self.streams.emptied(), Default::default());
         self.unsignalled.clear();

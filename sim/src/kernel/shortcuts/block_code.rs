@@ -1,10 +1,12 @@
 //! A kernel, decoded a second time for running the warps of a block together.
 
 use super::liveness::live_registers;
+use crate::base::Transfer;
 use crate::kernel::code::Code;
 use crate::kernel::operation::{Action, BarrierOp, Control, Decoded, MemoryOp};
 use crate::units::BARRIERS;
-use fermisim_isa::machine::{Branch, Op, Opcode, Operand, Reg, Special};
+use arrayvec::ArrayVec;
+use fermisim_isa::machine::{Access, Branch, Op, Opcode, Operand, Reg, Special};
 use fermisim_warp::{BlockAlu, Layout, Level, Predicate, RegisterSet, Source};
 use rustc_hash::FxHashMap;
 
@@ -12,8 +14,6 @@ pub struct BlockCode {
     pub ops: Vec<BlockOp>,
     /// For each operation, the registers that are live just before it.
     pub live: Vec<RegisterSet>,
-    /// All that the kernel has.
-    pub registers: RegisterSet,
     pub layout: Layout,
 }
 
@@ -39,9 +39,15 @@ pub enum BlockAction {
     Other,
 }
 
-/// What a [`MemoryOp`] lacks for this.
+/// A [`MemoryOp`], with no pointer to follow.
 pub struct BlockAccess {
-    /// The registers of its data, and of its results.
+    pub transfer: Transfer,
+    pub access: Access,
+    /// The low and the high word.
+    pub address: [Source; 2],
+    pub data: ArrayVec<Source, 4>,
+    pub results: ArrayVec<Reg, 4>,
+    /// The registers among those two.
     pub reads: RegisterSet,
     pub writes: RegisterSet,
     /// On cc 1.x, the arithmetic that takes what it has loaded as an operand.
@@ -49,13 +55,14 @@ pub struct BlockAccess {
 }
 
 impl BlockCode {
-    /// `None` if the kernel has too many registers.
-    pub fn new(code: &Code, level: Level) -> Option<Self> {
+    pub fn new(code: &Code, level: Level) -> Self {
         // The register past the kernel's own holds an operand from shared memory.
-        let registers = Some(code.compiled.registers + 1).filter(|&all| all <= RegisterSet::CAPACITY)?;
+        let registers = code.compiled.registers + 1;
         let numbered = code.constants.iter().enumerate();
         let decoder = Decoder {
-            constants: numbered.map(|(index, &operand)| (operand, Source::constant(index))).collect(),
+            constants: numbered
+                .map(|(index, &operand)| (operand, Source::constant(index)))
+                .collect(),
             layout: Layout::new(registers as usize, code.constants.len()),
             latch: Reg(Reg::PREDICATES + code.compiled.registers),
             level,
@@ -65,8 +72,7 @@ impl BlockCode {
             action: decoder.action(op, &decoded.action),
         };
         let ops = code.compiled.ops.iter().zip(&code.ops).map(decode).collect();
-        let registers = (Reg::PREDICATES..decoder.latch.0).map(Reg).collect();
-        Some(Self { ops, live: live_registers(&code.compiled.ops), registers, layout: decoder.layout })
+        Self { ops, live: live_registers(&code.compiled.ops), layout: decoder.layout }
     }
 }
 
@@ -87,7 +93,9 @@ impl Decoder {
             (_, Opcode::Special(Special::Block(axis)), Some(&to)) => {
                 BlockAction::BlockIndex(axis.into(), to)
             }
-            (Action::Compute(_), ..) => self.arithmetic(op).map_or(BlockAction::Other, BlockAction::Compute),
+            (Action::Compute(_), ..) => {
+                self.arithmetic(op).map_or(BlockAction::Other, BlockAction::Compute)
+            }
             (Action::Memory(access), ..) => BlockAction::Access(self.access(op, access)),
             (&Action::Branch(branch), ..) => BlockAction::Branch(branch),
             (Action::Control(Control::Exit), ..) => BlockAction::Exit,
@@ -112,7 +120,15 @@ impl Decoder {
     fn access(&self, op: &Op, access: &MemoryOp) -> BlockAccess {
         let parts = op.split_shared_operand(self.latch);
         BlockAccess {
-            reads: access.data.iter().fold(RegisterSet::NONE, |all, &data| all | RegisterSet::of(data)),
+            transfer: access.transfer,
+            access: access.access,
+            address: access.address,
+            data: access.data.iter().copied().collect(),
+            results: access.results.iter().copied().collect(),
+            reads: access
+                .data
+                .iter()
+                .fold(RegisterSet::NONE, |all, &data| all | RegisterSet::of(data)),
             writes: access.results.iter().copied().collect(),
             then: parts.and_then(|[_, arithmetic]| self.arithmetic(&arithmetic)).map(Box::new),
         }

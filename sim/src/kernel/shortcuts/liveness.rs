@@ -19,7 +19,7 @@ pub fn live_registers(ops: &[Op]) -> Vec<RegisterSet> {
                 _ => live[pc + 1] & !op.dst.iter().copied().collect::<RegisterSet>(),
             };
             let when_skipped = if op.guard.is_some() { live[pc + 1] } else { RegisterSet::NONE };
-            let found = when_run | when_skipped | op.reads().collect();
+            let found = RegisterSet::THE_REST | when_run | when_skipped | op.reads().collect();
             has_changed |= std::mem::replace(&mut live[pc], found) != found;
         }
         if !has_changed {

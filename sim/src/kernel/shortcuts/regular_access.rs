@@ -64,8 +64,7 @@ impl Addressing {
         level.boxed_shared(
             #[inline(always)]
             move |registers, constants, shared| {
-                let Some(spans) = self.spans::<WORDS>(registers, constants, shared.len())
-                else {
+                let Some(spans) = self.spans::<WORDS>(registers, constants, shared.len()) else {
                     return false;
                 };
                 for (word, result) in results.into_iter().enumerate() {

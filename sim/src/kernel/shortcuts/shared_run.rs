@@ -103,12 +103,7 @@ impl SharedRun {
 
     /// The halves of a base, if all its loads are in bounds and free of conflicts.
     #[inline(always)]
-    fn examine(
-        &self,
-        base: &Base,
-        addresses: &Lanes,
-        size: usize,
-    ) -> Option<[Half; 2]> {
+    fn examine(&self, base: &Base, addresses: &Lanes, size: usize) -> Option<[Half; 2]> {
         let (mut halves, mut low, mut high) = ([(0, false); 2], i64::MAX, 0);
         for (half, addresses) in halves.iter_mut().zip(addresses.halves()) {
             let is_row = base.words == 1 && is_run(addresses, Lanes::multiples(4));
@@ -141,8 +136,7 @@ impl SharedRun {
     ) -> bool {
         let mut bases = [[(0, false); 2]; MOST_BASES];
         for (halves, base) in bases.iter_mut().zip(&self.bases) {
-            match self.examine(base, registers.read(base.source, constants), shared.len())
-            {
+            match self.examine(base, registers.read(base.source, constants), shared.len()) {
                 Some(found) => *halves = found,
                 None => return false,
             }

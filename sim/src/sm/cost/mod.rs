@@ -95,7 +95,9 @@ impl MemoryPipeline {
                 let (passes, most_on_a_word) = self.banks.atomic_passes(pattern);
                 passes.needed + most_on_a_word - 1
             }
-            (Space::Shared, transfer) => self.banks.passes(pattern, transfer == Transfer::Load).needed,
+            (Space::Shared, transfer) => {
+                self.banks.passes(pattern, transfer == Transfer::Load).needed
+            }
             (Space::Global, transfer) => {
                 let is_atomic = matches!(transfer, Transfer::Atomic(_));
                 let rule = if is_atomic { Coalescing::Lines } else { self.device.coalescing };

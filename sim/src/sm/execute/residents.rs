@@ -22,6 +22,8 @@ pub struct Warp {
     pub block: BlockSlot,
     /// Its number in its block.
     pub number: u8,
+    /// The instructions that it has run with timing.
+    pub progress: u64,
     pub registers: Registers,
     pub barrier: Option<BarrierWait>,
     pub local: LocalMemory,
@@ -65,6 +67,8 @@ pub struct Block {
     pub barriers: [BarrierState; BARRIERS],
     /// In an untimed run, the warps that must let the others have a turn.
     pub resting: WarpSet,
+    /// What was left of its last turn there; below zero if it ran on past the end.
+    pub credit: i64,
 }
 
 pub struct Residents {
@@ -105,7 +109,7 @@ impl Residents {
         let (index, mut warps) = (grid.grid.position(number), WarpSet::NONE);
         for (number, free) in (0..grid.warps_per_block() as u8).zip(!self.occupied) {
             let warp = &mut self.warps[free];
-            (warp.launch, warp.block, warp.number) = (launch, slot, number);
+            (warp.launch, warp.block, warp.number, warp.progress) = (launch, slot, number, 0);
             warp.stack.reset(grid.lanes_of(number));
             if !grid.code.compiled.is_listing {
                 warp.registers.reserve(grid.code.compiled.registers as usize + 1);
@@ -119,7 +123,7 @@ impl Residents {
         self.running |= warps;
 
         let block = &mut self.blocks[slot.index()];
-        (block.number, block.index) = (number, index);
+        (block.number, block.index, block.credit) = (number, index, 0);
         (block.warps, block.running, block.resting) = (warps, warps, WarpSet::NONE);
         (block.barriers, block.is_read_only) = (Default::default(), false);
         // A trace holds no values.

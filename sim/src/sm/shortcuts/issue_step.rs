@@ -140,9 +140,7 @@ fn run_and_plan(
     let planned;
     (planned, ahead.stop) = match &grid.tracing {
         _ if !runs_ahead => (0, Stop::Open),
-        Tracing::Off | Tracing::Record(_) => {
-            run_ahead(core, ahead, subject, is_open)
-        }
+        Tracing::Off | Tracing::Record(_) => run_ahead(core, ahead, subject, is_open),
         Tracing::Replay(replay) => {
             let (core, plan) = (&mut *core, &mut ahead.plan);
             core.level.run(
@@ -154,6 +152,7 @@ fn run_and_plan(
             )?
         }
     };
+    core.residents.warps[slot].progress += u64::from(planned + u32::from(!is_open));
     ahead.plan.push(core.residents.warps[slot].pc(), Course::NotRun);
     Ok(if is_open && planned == 0 { Ran::Nothing } else { ran })
 }

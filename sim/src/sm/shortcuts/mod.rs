@@ -129,7 +129,8 @@ impl Shortcuts {
         let may_group = !level.is_scalar()
             && grid.warps_per_block() as usize <= WARP_SIZE
             && !core.observers.watch_issues(grid, turn.launch);
-        if may_group && let Some(code) = grid.code.for_blocks(level) {
+        if may_group {
+            let code = grid.code.for_blocks(level);
             return level.run(
                 #[inline(always)]
                 || runner.run(core, turn, code),

@@ -48,7 +48,7 @@ pub fn run_ahead(
             &Action::Branch(branch) => {
                 tally.issued.note(lanes);
                 warp.branch(branch, lanes, tally);
-                                    plan.push(pc, if lanes.is_empty() { Course::Straight } else { Course::Taken });
+                plan.push(pc, if lanes.is_empty() { Course::Straight } else { Course::Taken });
                 count += 1;
                 continue;
             }
@@ -69,8 +69,7 @@ pub fn run_ahead(
                     return stop_before(Stop::Rows);
                 };
                 let (block_slot, block) = (warp.block, &mut blocks[warp.block.index()]);
-                let may_read_early =
-                    block.is_read_only && !at_barrier.contains(slot);
+                let may_read_early = block.is_read_only && !at_barrier.contains(slot);
                 let are_written =
                     core.observers.checker.as_deref().filter(|_| is_checked).map(|checker| {
                         #[inline(always)]
@@ -78,16 +77,10 @@ pub fn run_ahead(
                     });
                 if may_read_early
                     && let Some(run) = &access.shared_run
-                    && run.attempt(
-                        code,
-                        &mut warp.registers,
-                        constants,
-                        &block.shared,
-                        are_written,
-                    )
+                    && run.attempt(code, &mut warp.registers, constants, &block.shared, are_written)
                 {
                     tally.shared_runs += 1;
-                                            plan.push_run(code, pc, run.length);
+                    plan.push_run(code, pc, run.length);
                     warp.stack.advance(run.length);
                     count += run.length;
                     continue;
@@ -102,16 +95,16 @@ pub fn run_ahead(
                     return stop_before(Stop::Access(lanes));
                 }
                 code.compute(access.then.clone(), &mut warp.registers, constants, lanes);
-                                    regular.count(tally, counters);
-                    course = Course::Taken;
+                regular.count(tally, counters);
+                course = Course::Taken;
             }
         }
         tally.issued.note(lanes);
-                    plan.push(pc, course);
+        plan.push(pc, course);
         if op.private_run > 0 {
             tally.private_runs.note(active);
             code.compute(op.run_computes.clone(), &mut warp.registers, constants, active);
-                            plan.push_run(code, pc + 1, op.private_run);
+            plan.push_run(code, pc + 1, op.private_run);
         }
         warp.stack.advance(1 + op.private_run);
         count += 1 + op.private_run;

@@ -19,7 +19,8 @@ pub fn skim_block(
     replay: &Replay,
 ) -> Outcome<()> {
     while turn.now < turn.end {
-        let runnable = core.residents.blocks[turn.block.index()].running & !core.residents.at_barrier;
+        let runnable =
+            core.residents.blocks[turn.block.index()].running & !core.residents.at_barrier;
         if runnable.is_empty() {
             break;
         }
@@ -56,7 +57,8 @@ fn skim_warp(
     }
     plan.clear();
     let read = replay_ahead(core, plan, subject, replay);
-    let (count, next) = read.map_err(|error| core.residents.fault(slot, 0, Problem::Trace(error)))?;
+    let (count, next) =
+        read.map_err(|error| core.residents.fault(slot, 0, Problem::Trace(error)))?;
     (turn.now, *stop) = (turn.now + Cycle::from(count), next);
     Ok(())
 }

@@ -9,7 +9,9 @@ use crate::sm::execute::{BarrierWait, Outcome, Residents, Warp};
 use crate::sm::functional::{BlockTurn, run_group};
 use crate::sm::probe::probe_if_due;
 use fermisim_isa::machine::Reg;
-use fermisim_warp::{Affine, LaneMask, Lanes, Predicate, RegisterSet, Slope, Source, WARP_SIZE, Writers};
+use fermisim_warp::{
+    Affine, LaneMask, Lanes, Predicate, RegisterSet, Slope, Source, WARP_SIZE, Writers,
+};
 use std::ops::ControlFlow;
 
 /// Whether the results of a warp's last operation have yet to come.
@@ -43,12 +45,15 @@ impl GroupRunner {
             #[inline(always)]
             || {
                 let Residents { warps, blocks, at_barrier, .. } = &core.residents;
-                for &reg in turn.grid.code.compiled.ops[pc as usize].dst.iter().filter(|_| turn.now > began) {
+                for &reg in
+                    turn.grid.code.compiled.ops[pc as usize].dst.iter().filter(|_| turn.now > began)
+                {
                     self.take(reg, members, &core.residents);
                 }
                 self.take_owed(&core.residents, turn.grid);
                 let slots = self.paths.slots_of(members).into_iter();
-                self.owed.extend(slots.filter(|&slot| is_owed(&warps[slot])).map(|slot| (slot, pc)));
+                self.owed
+                    .extend(slots.filter(|&slot| is_owed(&warps[slot])).map(|slot| (slot, pc)));
                 self.paths.read(&blocks[turn.block.index()], warps, *at_barrier, code);
             },
         );
@@ -83,7 +88,11 @@ impl GroupRunner {
         if reg.0 < Reg::PREDICATES {
             for warp in warps {
                 let mask = LaneMask(self.file.predicate_mut(reg)[warp]);
-                residents.warps[self.paths.slot(warp)].registers.set_predicate(reg, mask, LaneMask::ALL);
+                residents.warps[self.paths.slot(warp)].registers.set_predicate(
+                    reg,
+                    mask,
+                    LaneMask::ALL,
+                );
             }
             return;
         }
@@ -99,7 +108,8 @@ impl GroupRunner {
         let registers_of = |warp: usize| &residents.warps[self.paths.slot(warp)].registers;
         if reg.0 < Reg::PREDICATES {
             for warp in warps {
-                self.file.predicate_mut(reg)[warp] = registers_of(warp).test(Predicate::new(reg, false)).0;
+                self.file.predicate_mut(reg)[warp] =
+                    registers_of(warp).test(Predicate::new(reg, false)).0;
             }
             return;
         }
@@ -123,7 +133,7 @@ impl GroupRunner {
 
     /// Takes over a block that has run on another path, and finds which of its values are affine.
     #[inline(never)]
-    pub(super) fn take_all(&mut self, residents: &Residents, code: &BlockCode) {
+    pub(super) fn take_all(&mut self, residents: &Residents, grid: &Grid, code: &BlockCode) {
         let running = self.paths.running();
         self.file.reset();
         (0..Reg::PREDICATES).for_each(|number| self.take(Reg(number), running, residents));
@@ -132,17 +142,23 @@ impl GroupRunner {
             let stack = &residents.warps[slots[warp]].stack;
             stack.waiting().iter().chain([&stack.running])
         };
-        let all_paths = running.into_iter().flat_map(paths_of);
-        let live = all_paths.fold(RegisterSet::NONE, |all, path| all | code.live[path.pc as usize]);
-        for reg in (live & code.registers).registers() {
+        for reg in (0..grid.code.compiled.registers).map(|index| Reg(Reg::PREDICATES + index)) {
             let (source, mut lanes) = (Source::register(reg), Lanes::default());
             for warp in running {
-                let readers = paths_of(warp).filter(|path| code.live[path.pc as usize].meets(RegisterSet::of(source)));
+                let readers = paths_of(warp)
+                    .filter(|path| code.live[path.pc as usize].meets(RegisterSet::of(source)));
                 lanes[warp] = readers.fold(0, |all, path| all | path.lanes.0);
             }
-            match Affine::fit(|warp| residents.warps[slots[warp]].registers.read(source, &[]), &lanes) {
+            let is_high = RegisterSet::of(source) == RegisterSet::THE_REST;
+            match Affine::fit(
+                |warp| residents.warps[slots[warp]].registers.read(source, &[]),
+                &lanes,
+            )
+            .filter(|_| !is_high)
+            {
                 Some(value) => {
-                    let is_uniform = value.slope == Slope::FLAT && value.bases == Lanes::splat(value.bases[0]);
+                    let is_uniform =
+                        value.slope == Slope::FLAT && value.bases == Lanes::splat(value.bases[0]);
                     self.file.write_affine(reg, &value, is_uniform, &Writers::default());
                 }
                 None => self.take(reg, running, residents),

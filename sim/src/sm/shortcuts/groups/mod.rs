@@ -6,6 +6,7 @@
 mod access;
 mod lending;
 mod paths;
+mod scattered;
 mod straight;
 
 use crate::base::WarpSlot;
@@ -13,10 +14,12 @@ use crate::kernel::{BlockCode, Grid};
 use crate::sm::core::Core;
 use crate::sm::execute::{Outcome, Residents};
 use crate::sm::functional::BlockTurn;
-use fermisim_warp::{BlockFile, LaneMask, Lanes};
+use fermisim_warp::{BlockFile, LaneMask, Lanes, Writers};
 use paths::{Group, Paths};
 use std::ops::ControlFlow;
 use straight::Halt;
+
+const REMEMBERED_STARTS: usize = 32;
 
 /// Where the values of the block in a slot are.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -36,6 +39,10 @@ pub struct GroupRunner {
     group: Group,
     /// The lanes that passed the guard of a branch or an exit.
     passed: Lanes,
+    /// The threads of the group that passed the last guard, if not all did.
+    guarded: Writers,
+    /// Where the last access of each operation began, by its number modulo their count.
+    last_starts: [u32; REMEMBERED_STARTS],
     home: Home,
     /// The number of the launch that the file is laid out for.
     launch: Option<u32>,
@@ -52,10 +59,18 @@ impl GroupRunner {
 
     /// Gives the same results as [`run_block_plainly`](crate::sm::functional::run_block_plainly).
     #[inline(always)]
-    pub fn run(&mut self, core: &mut Core, turn: &mut BlockTurn<'_>, code: &BlockCode) -> Outcome<()> {
+    pub fn run(
+        &mut self,
+        core: &mut Core,
+        turn: &mut BlockTurn<'_>,
+        code: &BlockCode,
+    ) -> Outcome<()> {
         self.take_over(&core.residents, turn, code);
         while self.paths.find(&mut self.group, code) {
-            let halt = self.run_straight(core, turn, code);
+            let halt = core.level.run(
+                #[inline(always)]
+                || self.run_straight(core, turn, code),
+            );
             self.paths.follow(&self.group);
             let members = self.group.writers.warps;
             if self.get_past(halt, core, turn, code)?.is_break() {
@@ -79,7 +94,7 @@ impl GroupRunner {
         self.paths.read(block, &residents.warps, residents.at_barrier, code);
         match std::mem::replace(&mut self.home, Home::File) {
             Home::Nowhere => self.file.reset(),
-            Home::Warps => self.take_all(residents, code),
+            Home::Warps => self.take_all(residents, turn.grid, code),
             Home::File => self.take_owed(residents, turn.grid),
         }
     }

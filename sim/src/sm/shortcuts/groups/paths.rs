@@ -37,12 +37,6 @@ pub struct Group {
     pub has_all_lanes: bool,
 }
 
-/// The least of `words` in `warps`.
-#[inline(always)]
-fn least(words: &Lanes, warps: &Lanes) -> u32 {
-    Lanes::from_fn(|warp| words[warp] | !warps[warp]).0.into_iter().fold(NEVER, u32::min)
-}
-
 #[inline(always)]
 pub fn count_lanes(lanes: &Lanes) -> u64 {
     lanes.0.into_iter().map(u32::count_ones).sum::<u32>().into()
@@ -66,7 +60,13 @@ impl Paths {
 
     /// Reads the stacks of the block's warps.
     #[inline(always)]
-    pub fn read(&mut self, block: &Block, warps: &PerWarp<Warp>, at_barrier: WarpSet, code: &BlockCode) {
+    pub fn read(
+        &mut self,
+        block: &Block,
+        warps: &PerWarp<Warp>,
+        at_barrier: WarpSet,
+        code: &BlockCode,
+    ) {
         (self.running, self.runnable, self.resting, self.diverged) = Default::default();
         for slot in block.running {
             let (warp, number) = (&warps[slot], usize::from(warps[slot].number));
@@ -95,7 +95,8 @@ impl Paths {
         self.diverged.0 &= !(1 << warp);
         if stack.depth() > 0 {
             let live = stack.waiting().iter().map(|path| code.live[path.pc as usize]);
-            self.live_in_waiting[warp % WARP_SIZE] = live.fold(RegisterSet::NONE, |all, more| all | more);
+            self.live_in_waiting[warp % WARP_SIZE] =
+                live.fold(RegisterSet::NONE, |all, more| all | more);
             self.diverged.0 |= 1 << warp;
         }
     }
@@ -124,34 +125,44 @@ impl Paths {
         if self.runnable.is_empty() {
             return false;
         }
-        let runnable = self.runnable.spread();
-        let pc = least(&self.pcs, &(self.runnable & !self.resting).spread());
-        let members = Lanes::from_fn(|warp| if self.pcs[warp] == pc { runnable[warp] } else { 0 });
-        let (warps, lanes) = (members.nonzero(), Lanes::from_fn(|warp| self.lanes[warp] & members[warp]));
-        let has_all_warps = warps == self.running;
-        let has_all_lanes = has_all_warps && self.diverged.is_empty();
-
-        let (mut live_in_warps, mut live_in_block, mut meeting) = (RegisterSet::NONE, RegisterSet::NONE, NEVER);
-        if !has_all_lanes {
-            for warp in self.diverged {
-                let live = self.live_in_waiting[warp];
-                live_in_block = live_in_block | live;
-                if warps.0 >> warp & 1 != 0 {
-                    live_in_warps = live_in_warps | live;
-                }
+        let pc = (self.runnable & !self.resting)
+            .into_iter()
+            .fold(NEVER, |pc, warp| pc.min(self.pcs[warp]));
+        let (mut warps, mut lanes) = (LaneMask::NONE, 0);
+        let (mut meeting, mut live_in_warps, mut live_in_block) =
+            (NEVER, RegisterSet::NONE, RegisterSet::NONE);
+        for warp in self.running {
+            let (is_runnable, own_pc) = (self.runnable.has(warp), self.pcs[warp]);
+            let in_waiting = if self.diverged.has(warp) {
+                self.live_in_waiting[warp % WARP_SIZE]
+            } else {
+                RegisterSet::NONE
+            };
+            let point;
+            if is_runnable && own_pc == pc {
+                warps.0 |= 1 << warp;
+                lanes += self.lanes[warp].count_ones();
+                (live_in_warps, point) = (live_in_warps | in_waiting, self.untils[warp]);
+            } else {
+                live_in_block = live_in_block | in_waiting | code.live[own_pc as usize];
+                point = if is_runnable { own_pc } else { NEVER };
             }
-            for warp in self.running & !warps {
-                live_in_block = live_in_block | code.live[self.pcs[warp] as usize];
-            }
-            let ahead = Lanes::from_fn(|warp| {
-                let point = if members[warp] == 0 { self.pcs[warp] } else { self.untils[warp] };
-                if point > pc { point } else { NEVER }
-            });
-            meeting = least(&ahead, &runnable);
+            meeting = meeting.min(if point > pc { point } else { NEVER });
         }
-        let count = Count { warps: warps.lanes().into(), lanes: count_lanes(&lanes) };
-        let writers = Writers { lanes, warps, live_in_warps, live_in_block };
-        *group = Group { writers, pc, meeting, count, has_all_warps, has_all_lanes };
+        let (members, has_all_warps) = (warps.spread(), warps == self.running);
+        *group = Group {
+            writers: Writers {
+                lanes: Lanes::from_fn(|warp| self.lanes[warp] & members[warp]),
+                warps,
+                live_in_warps,
+                live_in_block: live_in_block | live_in_warps,
+            },
+            pc,
+            meeting,
+            count: Count { warps: warps.lanes().into(), lanes: lanes.into() },
+            has_all_warps,
+            has_all_lanes: has_all_warps && self.diverged.is_empty(),
+        };
         true
     }
 
@@ -184,12 +195,15 @@ impl Paths {
     ) {
         let lanes = &group.writers.lanes;
         let split = LaneMask::from_fn(|warp| (taken[warp] != 0) & (taken[warp] != lanes[warp]));
-        let targets = Lanes::from_fn(|warp| if taken[warp] == 0 { group.pc + 1 } else { branch.target });
+        let targets =
+            Lanes::from_fn(|warp| if taken[warp] == 0 { group.pc + 1 } else { branch.target });
         self.pcs.assign(targets, group.writers.warps & !split);
         self.reconverge(group.writers.warps & !split, warps, code);
         tally.conflicts += u64::from(split.lanes());
         for warp in split {
-            self.change_stack(warp, warps, code, |stack| stack.branch(branch, LaneMask(taken[warp])));
+            self.change_stack(warp, warps, code, |stack| {
+                stack.branch(branch, LaneMask(taken[warp]))
+            });
         }
     }
 

@@ -1,8 +1,8 @@
 //! Runs a group for as long as it stays together.
 
-use super::GroupRunner;
-use super::access::{Memories, Served};
+use super::access::{Memories, Served, load_shared};
 use super::paths::count_lanes;
+use super::{GroupRunner, REMEMBERED_STARTS};
 use crate::base::Counter;
 use crate::kernel::{BlockAction, BlockCode, Grid};
 use crate::sm::core::Core;
@@ -33,13 +33,14 @@ impl GroupRunner {
         turn: &mut BlockTurn<'_>,
         code: &BlockCode,
     ) -> Halt {
-        let Self { file, paths, group, passed, .. } = self;
+        let Self { file, paths, group, guarded, passed, last_starts, .. } = self;
+        file.forget_bounds();
         let Residents { warps, blocks, .. } = &mut core.residents;
         let (grid, block) = (turn.grid, &mut blocks[turn.block.index()]);
         let statistics = &mut core.launches[turn.launch.index()].statistics;
         let is_recorded = matches!(grid.tracing, Tracing::Record(_));
         let is_watched = is_recorded || grid.watch.checks.any();
-        let (mut pc, mut now, mut guarded) = (group.pc, turn.now, Writers::default());
+        let (mut pc, mut now) = (group.pc, turn.now);
         let halt = loop {
             let op = &code.ops[pc as usize];
             let (mut writers, mut count) = (&group.writers, group.count);
@@ -50,10 +51,10 @@ impl GroupRunner {
                 let lanes = file.test(guard, &writers.lanes);
                 if lanes.is_zero() {
                     (guarded.warps, count.lanes) = (LaneMask::NONE, 0);
-                    writers = &guarded;
+                    writers = guarded;
                 } else if lanes != writers.lanes {
-                    (guarded, count.lanes) = (narrowed(writers, lanes), count_lanes(&lanes));
-                    writers = &guarded;
+                    (*guarded, count.lanes) = (narrowed(writers, lanes), count_lanes(&lanes));
+                    writers = guarded;
                 }
             }
             let (is_by_all, mut next, mut halt) = (count.lanes == group.count.lanes, pc + 1, None);
@@ -62,19 +63,43 @@ impl GroupRunner {
                 _ if count.lanes == 0 => {}
                 BlockAction::Idle => {}
                 BlockAction::Compute(alu) => file.compute(alu, writers),
-                &BlockAction::ThreadIndex(axis, to) => read_thread_index(file, grid, axis, to, writers),
+                &BlockAction::ThreadIndex(axis, to) => {
+                    read_thread_index(file, grid, axis, to, writers)
+                }
                 &BlockAction::BlockIndex(axis, to) => {
-                    let index = Affine { bases: Lanes::splat(block.index[axis]), slope: Slope::FLAT };
+                    let index =
+                        Affine { bases: Lanes::splat(block.index[axis]), slope: Slope::FLAT };
                     file.write_affine(to, &index, true, writers);
                 }
                 BlockAction::Access(access) if !is_watched => {
-                    let (memory, mailbox) = (turn.memory, &mut core.port.mailbox);
-                    let mut memories =
-                        Memories { grid, memory, mailbox, shared: &mut block.shared, warps, paths };
-                    match memories.serve(grid.code.access_at(pc as usize), access, file, writers, core.level) {
-                        Served::Done => access.then.iter().for_each(|alu| file.compute(alu, writers)),
-                        Served::NextTurn => break Halt::EndOfTurn,
-                        Served::NotHere => break Halt::Lend,
+                    let (level, members, shared) =
+                        (core.level, (writers, group.writers.warps), &mut block.shared[..]);
+                    if !load_shared(access, shared, file, members, level) {
+                        let (memory, mailbox) = (turn.memory, &mut core.port.mailbox);
+                        let mut memories =
+                            Memories { grid, memory, mailbox, shared, warps, paths, level };
+                        let served = level.run(
+                            #[inline(always)]
+                            || {
+                                memories.serve(
+                                    access,
+                                    file,
+                                    members,
+                                    &mut last_starts[pc as usize % REMEMBERED_STARTS],
+                                )
+                            },
+                        );
+                        match served {
+                            Served::Done => {}
+                            Served::NextTurn => break Halt::EndOfTurn,
+                            Served::NotHere => break Halt::Lend,
+                        }
+                    }
+                    if let Some(alu) = &access.then {
+                        level.run(
+                            #[inline(always)]
+                            || file.compute(alu, writers),
+                        );
                     }
                 }
                 BlockAction::Branch(branch) if is_by_all && group.has_all_lanes => {

@@ -65,61 +65,6 @@ fn column<const N: usize>(vectors: [&Lanes; N], lane: usize) -> [u32; N] {
     words
 }
 
-#[inline(always)]
-pub fn words_of<const N: usize>(compute: impl Fn([u32; N]) -> u32, vectors: [&Lanes; N]) -> Lanes {
-    Lanes::from_fn(
-        #[inline(always)]
-        |lane| compute(column(vectors, lane)),
-    )
-}
-
-/// The low words and the high words.
-#[inline(always)]
-pub fn wides_of<const N: usize>(
-    compute: impl Fn([u32; N]) -> u64,
-    vectors: [&Lanes; N],
-) -> [Lanes; 2] {
-    let (mut low, mut high) = (Lanes::default(), Lanes::default());
-    for lane in 0..WARP_SIZE {
-        let value = compute(column(vectors, lane));
-        (low[lane], high[lane]) = (value as u32, (value >> 32) as u32);
-    }
-    [low, high]
-}
-
-/// NaNs are rare, so a warp is computed without regard to them. `None` if it has one.
-#[inline(always)]
-pub fn doubles_of<const N: usize>(
-    compute: impl Fn([u32; N]) -> f64,
-    vectors: [&Lanes; N],
-) -> Option<[Lanes; 2]> {
-    let (mut low, mut high, mut nans) = (Lanes::default(), Lanes::default(), 0_u64);
-    for lane in 0..WARP_SIZE {
-        let value = compute(column(vectors, lane));
-        nans |= if value.is_nan() { !0 } else { 0 };
-        (low[lane], high[lane]) = (value.to_bits() as u32, (value.to_bits() >> 32) as u32);
-    }
-    (nans == 0).then_some([low, high])
-}
-
-#[inline(always)]
-pub fn tests_of<const N: usize>(
-    compute: impl Fn([u32; N]) -> bool,
-    vectors: [&Lanes; N],
-) -> LaneMask {
-    LaneMask::from_fn(
-        #[inline(always)]
-        |lane| compute(column(vectors, lane)),
-    )
-}
-
-/// [`LaneVisitor::logic`], on two masks.
-#[inline(always)]
-pub fn look_up(table: u8, a: u32, b: u32) -> u32 {
-    let row = |number: u8| u32::from(table >> number & 1).wrapping_neg();
-    !b & (!a & row(0) | a & row(1)) | b & (!a & row(2) | a & row(3))
-}
-
 impl Vectoriser<'_> {
     fn predicate(&self, index: usize) -> Predicate {
         Predicate::of_operand(self.op.src.get(index).copied())
@@ -162,7 +107,12 @@ impl LaneVisitor for Vectoriser<'_> {
             compute,
             move |registers, lane, word| registers.word_mut(to)[lane] = word,
             #[inline(always)]
-            move |vectors| words_of(compute, vectors),
+            move |vectors| {
+                Lanes::from_fn(
+                    #[inline(always)]
+                    |lane| compute(column(vectors, lane)),
+                )
+            },
             #[inline(always)]
             move |registers, words, mask| registers.word_mut(to).assign(words, mask),
         )
@@ -177,15 +127,23 @@ impl LaneVisitor for Vectoriser<'_> {
                 registers.word_mut(to_high)[lane] = (value >> 32) as u32;
             },
             #[inline(always)]
-            move |vectors| wides_of(compute, vectors),
+            move |vectors| {
+                let (mut low, mut high) = (Lanes::default(), Lanes::default());
+                for lane in 0..WARP_SIZE {
+                    let value = compute(column(vectors, lane));
+                    (low[lane], high[lane]) = (value as u32, (value >> 32) as u32);
+                }
+                (low, high)
+            },
             #[inline(always)]
-            move |registers, [low, high], mask| {
+            move |registers, (low, high), mask| {
                 registers.word_mut(to_low).assign(low, mask);
                 registers.word_mut(to_high).assign(high, mask);
             },
         )
     }
 
+    /// NaNs are rare, so a warp is computed without regard to them, and again if it has one.
     fn double<const N: usize>(self, compute: impl LaneFn<N, f64>) -> WarpFn {
         let Self { op, level, source } = self;
         let (to_low, to_high) = (op.dst[0], op.dst[1]);
@@ -199,9 +157,16 @@ impl LaneVisitor for Vectoriser<'_> {
             #[inline(always)]
             move |registers, constants, mask| {
                 let vectors = read_all(registers, constants, &sources);
-                let Some([low, high]) = doubles_of(compute, vectors) else {
+                let (mut low, mut high, mut nans) = (Lanes::default(), Lanes::default(), 0_u64);
+                for lane in 0..WARP_SIZE {
+                    let value = compute(column(vectors, lane));
+                    nans |= if value.is_nan() { !0 } else { 0 };
+                    (low[lane], high[lane]) =
+                        (value.to_bits() as u32, (value.to_bits() >> 32) as u32);
+                }
+                if nans != 0 {
                     return with_nans(registers, constants, mask);
-                };
+                }
                 registers.word_mut(to_low).assign(low, mask);
                 registers.word_mut(to_high).assign(high, mask);
             },
@@ -216,7 +181,12 @@ impl LaneVisitor for Vectoriser<'_> {
                 registers.set_predicate(to, LaneMask(u32::from(holds) << lane), LaneMask(1 << lane))
             },
             #[inline(always)]
-            move |vectors| tests_of(compute, vectors),
+            move |vectors| {
+                LaneMask::from_fn(
+                    #[inline(always)]
+                    |lane| compute(column(vectors, lane)),
+                )
+            },
             #[inline(always)]
             move |registers, holds, mask| registers.set_predicate(to, holds, mask),
         )
@@ -237,9 +207,15 @@ impl LaneVisitor for Vectoriser<'_> {
 
     fn logic(self, table: u8) -> WarpFn {
         let (to, a, b) = (self.op.dst[0], self.predicate(0), self.predicate(1));
+        let rows = [0, 1, 2, 3]
+            .map(|row| if table >> row & 1 == 0 { LaneMask::NONE } else { LaneMask::ALL });
         Box::new(move |registers, _, mask| {
-            let holds = look_up(table, registers.test(a).0, registers.test(b).0);
-            registers.set_predicate(to, LaneMask(holds), mask);
+            let (a, b) = (registers.test(a), registers.test(b));
+            registers.set_predicate(
+                to,
+                !b & (!a & rows[0] | a & rows[1]) | b & (!a & rows[2] | a & rows[3]),
+                mask,
+            );
         })
     }
 }

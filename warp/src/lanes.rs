@@ -15,11 +15,12 @@ pub type HalfWarp = [u32; HALF_WARP];
 
 /// One word for each lane.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[repr(align(64))]
+#[repr(C, align(64))]
 pub struct Lanes(pub [u32; WARP_SIZE]);
 
 /// One bit for each lane. Iterating gives the numbers of the lanes that are set.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(transparent)]
 pub struct LaneMask(pub u32);
 
 // These tables are read through `black_box`. If it sees their values, the optimiser simplifies
@@ -73,23 +74,7 @@ impl Lanes {
 
     #[inline(always)]
     pub fn is_zero(&self) -> bool {
-        self.0.into_iter().fold(true, |all, word| all & (word == 0))
-    }
-
-    /// The lanes whose word is not zero.
-    #[inline(always)]
-    pub fn nonzero(&self) -> LaneMask {
-        LaneMask::from_fn(|lane| self[lane] != 0)
-    }
-
-    /// Whether something `holds` for each of those.
-    #[inline(always)]
-    pub fn all_nonzero(&self, holds: impl Fn(usize) -> bool) -> bool {
-        let mut fails = false;
-        for lane in 0..WARP_SIZE {
-            fails |= (self[lane] != 0) & !holds(lane);
-        }
-        !fails
+        self.0.into_iter().fold(0, |all, word| all | word) == 0
     }
 
     #[inline(always)]
@@ -168,11 +153,6 @@ impl LaneMask {
     #[inline(always)]
     pub fn is_empty(self) -> bool {
         self.0 == 0
-    }
-
-    #[inline(always)]
-    pub fn has(self, lane: usize) -> bool {
-        self.0 >> (lane % WARP_SIZE) & 1 != 0
     }
 
     #[inline(always)]

@@ -4,7 +4,6 @@
 //! This crate is a part of `fermisim` and changes with it; programs should use that crate.
 
 mod alu;
-mod block;
 mod lanes;
 mod local_memory;
 mod pattern;
@@ -13,9 +12,6 @@ mod registers;
 mod simd;
 
 pub use alu::{index_reader, warp_function};
-pub use block::{
-    Affine, BlockAlu, BlockFile, Bounds, Layout, RegisterSet, Slope, Strided, Writers,
-};
 pub use lanes::{HALF_WARP, HalfWarp, LaneMask, Lanes, SetBits, WARP_SIZE, distinct_words};
 pub use local_memory::LocalMemory;
 pub use pattern::{Pattern, Shape, extend, is_run, is_same, read_run, read_word};

@@ -10,6 +10,14 @@ const PAGE_ROWS: usize = 16;
 pub struct LocalMemory(Vec<Option<Box<[Lanes; PAGE_ROWS]>>>);
 
 impl LocalMemory {
+    pub const PAGE_ROWS: usize = PAGE_ROWS;
+
+    /// For generated code to work on.
+    #[inline(always)]
+    pub fn pages_mut(&mut self) -> &mut [Option<Box<[Lanes; PAGE_ROWS]>>] {
+        &mut self.0
+    }
+
     #[inline]
     pub fn clear(&mut self) {
         self.0.iter_mut().flatten().for_each(|page| page.fill(Lanes::default()));

@@ -8,6 +8,7 @@ pub const NEVER: u32 = u32::MAX;
 
 /// Lanes that run together.
 #[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
 pub struct Path {
     pub pc: u32,
     pub lanes: LaneMask,
@@ -37,6 +38,14 @@ impl ReconvergenceStack {
     #[inline]
     pub fn waiting(&self) -> &[Path] {
         &self.waiting
+    }
+
+    #[inline(always)]
+    pub fn set_waiting(&mut self, paths: &[Path]) {
+        self.waiting.clear();
+        if !paths.is_empty() {
+            self.waiting.extend_from_slice(paths);
+        }
     }
 
     #[inline]

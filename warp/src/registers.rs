@@ -6,8 +6,8 @@ use fermisim_isa::machine::{Operand, Reg};
 /// Where an operand's 32 words are: in a register, or among the launch's constants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Source {
-    pub(crate) index: u32,
-    pub(crate) is_constant: bool,
+    index: u32,
+    is_constant: bool,
 }
 
 impl Source {
@@ -37,11 +37,6 @@ impl Predicate {
 
     pub fn new(reg: Reg, negated: bool) -> Self {
         Self { number: reg.0 as u8, flip: if negated { !0 } else { 0 } }
-    }
-
-    #[inline(always)]
-    pub(crate) fn index(self) -> usize {
-        usize::from(self.number) % Reg::PREDICATES as usize
     }
 
     /// The lanes that pass, given the register's value. Applied again, it gives that value back.
@@ -77,6 +72,12 @@ impl Registers {
         }
     }
 
+    /// The vectors of words, and the predicates, for generated code to work on.
+    #[inline(always)]
+    pub fn storage_mut(&mut self) -> (&mut [Lanes], &mut [u32; Reg::PREDICATES as usize]) {
+        (&mut self.words, &mut self.predicates)
+    }
+
     #[inline(always)]
     pub fn read<'a>(&'a self, source: Source, constants: &'a [Lanes]) -> &'a Lanes {
         &std::hint::select_unpredictable(source.is_constant, constants, &self.words)
@@ -90,7 +91,9 @@ impl Registers {
 
     #[inline(always)]
     pub fn test(&self, predicate: Predicate) -> LaneMask {
-        predicate.apply(LaneMask(self.predicates[predicate.index()]))
+        LaneMask(
+            self.predicates[usize::from(predicate.number) % self.predicates.len()] ^ predicate.flip,
+        )
     }
 
     #[inline(always)]

@@ -4,7 +4,6 @@
 //! source gives the same bits at every level, with wider instructions.
 #![allow(unsafe_code)]
 
-use crate::block::Rows;
 use crate::lanes::{LaneMask, Lanes};
 use crate::registers::Registers;
 use std::{fmt, str::FromStr};
@@ -66,11 +65,8 @@ impl FromStr for Simd {
 /// One operation on a warp's registers, given the launch's constants and the active lanes.
 pub type WarpFn = Box<dyn Fn(&mut Registers, &[Lanes], LaneMask) + Send + Sync>;
 
-/// An attempt at an access to the block's shared memory.
-pub type SharedFn = Box<dyn Fn(&mut Registers, &[Lanes], &mut [u8]) -> bool + Send + Sync>;
-
-/// One operation on some rows of a block's registers, given the lanes to write in each.
-pub type BlockFn = Box<dyn Fn(&mut [Lanes], Rows, &Lanes) + Send + Sync>;
+/// An attempt at an access to the block's shared memory, given also whether it is timed.
+pub type SharedFn = Box<dyn Fn(&mut Registers, &[Lanes], &mut [u8], bool) -> bool + Send + Sync>;
 
 /// A level that this processor is known to have.
 #[derive(Clone, Copy)]
@@ -94,6 +90,10 @@ impl Level {
     #[inline(always)]
     pub fn is_scalar(self) -> bool {
         self.0 == Simd::Scalar
+    }
+
+    pub fn has_avx512(self) -> bool {
+        self.0 == Simd::Avx512
     }
 
     /// Runs `body`, which should be marked `#[inline(always)]`, in a function of its own that is
@@ -127,26 +127,10 @@ impl Level {
         }
     }
 
-    /// [`Self::boxed`], for the warps of a block.
-    pub(crate) fn boxed_block(
-        self,
-        body: impl Fn(&mut [Lanes], Rows, &Lanes) + Send + Sync + 'static,
-    ) -> BlockFn {
-        match self.0 {
-            // SAFETY: `new` found these instructions on this processor, where the box will stay.
-            #[cfg(target_arch = "x86_64")]
-            Simd::Avx2 => unsafe { avx2::boxed_block(body) },
-            // SAFETY: as above.
-            #[cfg(target_arch = "x86_64")]
-            Simd::Avx512 => unsafe { avx512::boxed_block(body) },
-            _ => Box::new(body),
-        }
-    }
-
     /// [`Self::boxed`], for an access to shared memory.
     pub fn boxed_shared(
         self,
-        body: impl Fn(&mut Registers, &[Lanes], &mut [u8]) -> bool + Send + Sync + 'static,
+        body: impl Fn(&mut Registers, &[Lanes], &mut [u8], bool) -> bool + Send + Sync + 'static,
     ) -> SharedFn {
         match self.0 {
             // SAFETY: `new` found these instructions on this processor, where the box will stay.
@@ -213,7 +197,7 @@ macro_rules! instruction_set {
     ($name:ident: $($feature:tt),+) => {
         #[cfg(target_arch = "x86_64")]
         mod $name {
-            use super::{BlockFn, LaneMask, Lanes, Registers, Rows, SharedFn, WarpFn};
+            use super::{LaneMask, Lanes, Registers, SharedFn, WarpFn};
 
             pub fn is_available() -> bool {
                 $(std::arch::is_x86_feature_detected!($feature))&&+
@@ -231,15 +215,10 @@ macro_rules! instruction_set {
             }
 
             $(#[target_feature(enable = $feature)])+
-            pub fn boxed_block(body: impl Fn(&mut [Lanes], Rows, &Lanes) + Send + Sync + 'static) -> BlockFn {
-                Box::new(move |words, rows, lanes| body(words, rows, lanes))
-            }
-
-            $(#[target_feature(enable = $feature)])+
             pub fn boxed_shared(
-                body: impl Fn(&mut Registers, &[Lanes], &mut [u8]) -> bool + Send + Sync + 'static,
+                body: impl Fn(&mut Registers, &[Lanes], &mut [u8], bool) -> bool + Send + Sync + 'static,
             ) -> SharedFn {
-                Box::new(move |registers, constants, shared| body(registers, constants, shared))
+                Box::new(move |registers, constants, shared, is_timed| body(registers, constants, shared, is_timed))
             }
         }
     };

@@ -43,6 +43,11 @@ impl Comparison {
         ("geu", Self(UNORDERED | GREATER | EQUAL)),
     ];
 
+    /// Its set, with bit 0 for less, 1 for equal, 2 for greater and 3 for unordered.
+    pub fn outcomes(self) -> usize {
+        self.0.into()
+    }
+
     #[inline(always)]
     pub(super) fn holds<T: PartialOrd>(self, a: T, b: T) -> bool {
         let (less, equal, greater) = (a < b, a == b, a > b);

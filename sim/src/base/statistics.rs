@@ -1,8 +1,6 @@
 //! What is counted while a kernel runs.
 
 use fermisim_warp::LaneMask;
-use rustc_hash::FxBuildHasher;
-use std::hash::BuildHasher;
 use std::ops::{Index, IndexMut};
 
 macro_rules! named {
@@ -147,6 +145,7 @@ pub struct Tally {
     /// once, here, and passed on to its operations when the launch ends.
     pub(crate) private_runs: Count,
     pub(crate) shared_runs: u64,
+    pub(crate) untimed_shared_runs: u64,
     /// Its turns in the load/store unit: passes of the banks, transactions or constants.
     pub passes: u64,
     /// The passes that bank conflicts added. For a branch or an exit, the times that it split a warp.
@@ -174,6 +173,7 @@ impl Tally {
         self.issued.add(other.issued);
         self.private_runs.add(other.private_runs);
         self.shared_runs += other.shared_runs;
+        self.untimed_shared_runs += other.untimed_shared_runs;
         self.passes += other.passes;
         self.conflicts += other.conflicts;
         self.retries += other.retries;
@@ -187,8 +187,6 @@ impl Tally {
 pub struct Probe {
     pub lanes: u64,
     pub passes: u64,
-    /// The next is looked at once the operation has issued this often.
-    due: u64,
 }
 
 impl Probe {
@@ -248,22 +246,6 @@ impl Statistics {
             take(&mut all.passes, old.passes);
         }
         new
-    }
-
-    #[inline(always)]
-    pub(crate) fn is_due_for_probe(&self, pc: u32) -> bool {
-        let probe = self.probes.get(pc as usize);
-        probe.is_some_and(|probe| probe.due <= self.tallies[pc as usize].issued.warps)
-    }
-
-    /// Sets when operation `pc` is probed next, and returns a number that is as good as random. A
-    /// fixed interval could keep meeting the same warp, or the same round of a loop.
-    pub(crate) fn put_off_probe(&mut self, pc: u32, sm: u32) -> u32 {
-        const LONGEST_INTERVAL: u64 = 1024;
-        let issued = self.tallies[pc as usize].issued.warps;
-        let chance = FxBuildHasher.hash_one((issued, pc, sm));
-        self.probes[pc as usize].due = issued + 1 + (chance >> 32) % LONGEST_INTERVAL;
-        chance as u32
     }
 
     /// The slots lost to each reason, over all operations.

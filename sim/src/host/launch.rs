@@ -222,7 +222,6 @@ impl Gpu {
             tracing,
             constant_memory: Vec::new(),
             constants: Vec::new(),
-            affine_indices: Default::default(),
         })
     }
 }

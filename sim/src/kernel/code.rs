@@ -3,13 +3,14 @@
 use super::decode::Decoder;
 use super::names::demangle;
 use super::operation::{Decoded, MemoryOp};
-use super::shortcuts::{BlockCode, mark_shortcuts, writes_before_barrier};
+use super::shortcuts::{mark_shortcuts, writes_before_barrier};
 use super::timing::{Course, Step, Timing, run_steps, timing_table};
 use crate::base::{Counter, Statistics};
 use crate::device::Device;
 use crate::trace::Sites;
 use fermisim_isa::machine;
 use fermisim_isa::machine::{Class, Op, Opcode, Operand, Special};
+use fermisim_native::NativeKernel;
 use fermisim_warp::{LaneMask, Lanes, Level, Registers, WarpFn};
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -32,7 +33,7 @@ pub struct Code {
     pub reads_texels: bool,
     pub reads_clock: bool,
     sites: OnceLock<Sites>,
-    for_blocks: OnceLock<BlockCode>,
+    native: OnceLock<Option<NativeKernel>>,
 }
 
 impl Code {
@@ -51,7 +52,7 @@ impl Code {
             reads_texels: compiled.ops.iter().any(|op| op.opcode.reads_texels()),
             reads_clock: compiled.ops.iter().any(|op| op.opcode == Opcode::Special(Special::Clock)),
             sites: OnceLock::new(),
-            for_blocks: OnceLock::new(),
+            native: OnceLock::new(),
             compiled,
             ops,
         }
@@ -113,10 +114,12 @@ impl Code {
         }
     }
 
-    /// Its form for running a block's warps together. Only untimed runs need that.
+    /// Its code for the host, if that can have any. Only untimed runs need that. All calls must agree
+    /// on whether accesses are probed.
     #[inline(always)]
-    pub fn for_blocks(&self, level: Level) -> &BlockCode {
-        self.for_blocks.get_or_init(|| BlockCode::new(self, level))
+    pub fn native(&self, is_probed: bool, level: Level) -> Option<&NativeKernel> {
+        let generate = || NativeKernel::new(&self.compiled, &self.constants, is_probed, level);
+        self.native.get_or_init(generate).as_ref()
     }
 
     /// What a trace holds of each operation. Only recording and replay need that.

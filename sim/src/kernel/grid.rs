@@ -8,8 +8,8 @@ use crate::device::{BlockResources, Occupancy};
 use crate::memory::GlobalMemory;
 use crate::trace::Tracing;
 use fermisim_isa::machine::{Operand, Origin, Space, Uniform};
-use fermisim_warp::{Affine, LaneMask, Lanes, WARP_SIZE};
-use std::sync::{Arc, OnceLock};
+use fermisim_warp::{LaneMask, Lanes, WARP_SIZE};
+use std::sync::Arc;
 
 pub struct Grid {
     pub kernel: Kernel,
@@ -38,8 +38,6 @@ pub struct Grid {
     pub constant_memory: Vec<u8>,
     /// The code's constants, then `%tid` for each warp of a block.
     pub constants: Vec<Lanes>,
-    /// Each axis of `%tid`, if it is affine.
-    pub affine_indices: OnceLock<Box<[Option<Affine>; 3]>>,
 }
 
 /// A buffer that is copied into constant memory when the launch starts.
@@ -110,24 +108,6 @@ impl Grid {
     /// Where a warp's `%tid` starts among the constants.
     pub fn thread_indices(&self, warp: u32) -> u32 {
         self.code.constants.len() as u32 + 3 * warp
-    }
-
-    /// An axis of `%tid` for the warp that has this number in its block.
-    #[inline(always)]
-    pub fn indices_of(&self, warp: usize, axis: usize) -> &Lanes {
-        &self.constants[self.thread_indices(warp as u32) as usize + axis]
-    }
-
-    /// The same for all of a block of up to 32 warps, if that is affine.
-    #[inline(always)]
-    pub fn affine_index(&self, axis: usize) -> Option<&Affine> {
-        let fit_all = || {
-            let warps = self.warps_per_block() as usize;
-            let lanes =
-                Lanes::from_fn(|warp| if warp < warps { self.lanes_of(warp as u8).0 } else { 0 });
-            Box::new([0, 1, 2].map(|axis| Affine::fit(|warp| self.indices_of(warp, axis), &lanes)))
-        };
-        self.affine_indices.get_or_init(fit_all)[axis].as_ref()
     }
 
     /// The `%tid` of a lane, in the warp that has this number in its block.

@@ -21,6 +21,5 @@ pub use lines::Line;
 pub use module::{Loaded, Module};
 pub use names::demangle;
 pub use operation::{Action, BarrierOp, Callee, Control, MemoryOp, TextureOp};
-pub use shortcuts::{BlockAccess, BlockAction, BlockCode};
 pub use strays::{Stray, Strays};
 pub use timing::{Course, Effort, STEPS_AT_ONCE, Step, Timing};

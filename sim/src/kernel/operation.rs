@@ -3,7 +3,7 @@
 use super::shortcuts::{RegularAccess, SharedRun};
 use crate::base::Transfer;
 use crate::device::Device;
-use fermisim_isa::machine::{Access, Barrier, Branch, Reg, Special, Vote};
+use fermisim_isa::machine::{Access, Barrier, Branch, Reg, Space, Special, Vote};
 use fermisim_isa::texture::Texture;
 use fermisim_warp::{Predicate, Source};
 use smallvec::SmallVec;
@@ -87,6 +87,15 @@ pub struct MemoryOp {
 }
 
 impl MemoryOp {
+    pub fn may_be_global(&self) -> bool {
+        matches!(self.access.space, Space::Global | Space::Generic)
+    }
+
+    /// Whether a sampled run watches how many passes it takes.
+    pub fn is_probed(&self) -> bool {
+        self.may_be_global() || matches!(self.transfer, Transfer::Atomic(_))
+    }
+
     /// On cc 1.x the latency includes the move to an address register, which can shift too.
     #[inline(always)]
     pub fn shared_latency(&self, device: &Device) -> u32 {

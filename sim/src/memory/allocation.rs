@@ -136,6 +136,7 @@ impl GlobalMemory {
         let Allocation { start, end, label, charged, .. } =
             self.slots[slot as usize].take().expect("the directory has only full slots");
         self.vacant_slots.push(slot);
+        self.frees += 1;
         self.free_bytes += charged;
         if self.addresses.contains(&start) {
             self.space.give_back(start, end - start);

@@ -21,9 +21,12 @@ impl Committer {
                     let RowStore { rows, words } = &deferred.row_stores[index];
                     memory.write_rows(rows.allocation, rows.starts, words);
                 }
-                MoveKind::Block => {
-                    let store = &deferred.block_stores[index];
-                    store.perform(memory.bytes_mut(store.region), &deferred.data);
+                MoveKind::Logged => {
+                    let (log, mut records) = (&deferred.log, deferred.logged[index].clone());
+                    while !records.is_empty() {
+                        let bytes = memory.all_bytes_mut(log.allocation(records.start));
+                        records.start = log.perform(records.start, bytes);
+                    }
                 }
                 MoveKind::General => {
                     let access = &deferred.general[index];

@@ -3,7 +3,9 @@
 
 use super::global::Region;
 use crate::base::{Transfer, WarpSlot};
-use fermisim_warp::{HalfWarp, LaneMask, Lanes, Pattern, Strided};
+use fermisim_native::StoreLog;
+use fermisim_warp::{HalfWarp, Lanes, Pattern};
+use std::ops::Range;
 
 /// A store, an atomic, or a load that could see a deferred store of its own SM.
 pub struct Deferred {
@@ -54,38 +56,13 @@ pub struct RowStore {
     pub words: [HalfWarp; 2],
 }
 
-/// A deferred store by several warps of a block.
-pub struct BlockStore {
-    pub access: Strided,
-    /// For each warp, its lanes that take part.
-    pub lanes: Lanes,
-    pub warps: LaneMask,
-    pub region: Region,
-    /// Where its words lie in [`DeferredAccesses::data`], warp after warp.
-    pub data: usize,
-}
-
-impl BlockStore {
-    /// `bytes` are those of its region.
-    #[inline(always)]
-    pub fn perform(&self, bytes: &mut [u8], data: &[Lanes]) {
-        let (words, mut next) = (self.access.bytes.div_ceil(4) as usize, self.data);
-        for warp in self.warps {
-            for word in 0..words {
-                self.access.store(bytes, warp, LaneMask(self.lanes[warp]), word, &data[next]);
-                next += 1;
-            }
-        }
-    }
-}
-
 /// The lists of [`DeferredAccesses`].
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum MoveKind {
     #[default]
     General,
     Rows,
-    Block,
+    Logged,
 }
 
 /// Stands for an entry of one of those.
@@ -103,7 +80,9 @@ pub struct DeferredAccesses {
     pub general: Vec<Deferred>,
     pub data: Vec<Lanes>,
     pub row_stores: Vec<RowStore>,
-    pub block_stores: Vec<BlockStore>,
+    /// The stores of generated code, and the parts of those that no other access came between.
+    pub log: StoreLog,
+    pub logged: Vec<Range<usize>>,
     /// All kinds, in the order of their issue.
     pub moves: Vec<Move>,
     /// The entries of `general` that bring values back to registers.
@@ -111,11 +90,30 @@ pub struct DeferredAccesses {
 }
 
 impl DeferredAccesses {
+    /// Puts what has been logged from `start` on in order with the rest.
+    #[inline(always)]
+    pub fn note_logged(&mut self, start: usize) {
+        let end = self.log.end();
+        match (self.moves.last(), self.logged.last_mut()) {
+            _ if start == end => {}
+            (Some(Move { kind: MoveKind::Logged, .. }), Some(last)) => last.end = end,
+            _ => {
+                self.moves.push(Move {
+                    slot: 0,
+                    kind: MoveKind::Logged,
+                    index: self.logged.len() as u32,
+                });
+                self.logged.push(start..end);
+            }
+        }
+    }
+
     pub fn clear(&mut self) {
         self.general.clear();
         self.data.clear();
         self.row_stores.clear();
-        self.block_stores.clear();
+        self.log.clear();
+        self.logged.clear();
         self.moves.clear();
         self.with_results.clear();
     }

@@ -6,6 +6,7 @@ use super::directory::Directory;
 use super::host_link::HostLines;
 use super::shadow::Shadow;
 use crate::base::{Error, ROW_BYTES, Result};
+use fermisim_native::Window;
 use fermisim_warp::Pattern;
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -28,13 +29,15 @@ pub struct GlobalMemory {
     pub(super) free_bytes: u64,
     /// The allocations that have been freed, with their labels, latest first.
     pub(super) freed: VecDeque<(Range<u64>, String)>,
+    /// How many there have been in all.
+    pub frees: u64,
     pub host_lines: HostLines,
     /// What the memory checker knows, if it is on.
     pub shadow: Option<Box<Shadow>>,
 }
 
 /// The part of an allocation that lies in one 4 GiB page, so that lanes need only low words.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug)]
 pub struct Region {
     pub allocation: u32,
     /// The last offset from its start at which the access fits.
@@ -109,17 +112,22 @@ impl GlobalMemory {
         &allocation.bytes[allocation.offset(region.start)..]
     }
 
-    /// The same for writing, if the region is not remote.
-    #[inline(always)]
-    pub fn bytes_mut(&mut self, region: Region) -> &mut [u8] {
-        let allocation = self.in_slot_mut(region.allocation);
-        let offset = allocation.offset(region.start);
-        &mut allocation.bytes[offset..]
+    /// The allocation that holds `address`, if generated code may reach it. Its bytes stay where they
+    /// are for as long as [`Self::frees`] stays the same.
+    pub fn window_at(&self, address: u64) -> Option<Window<'_>> {
+        let (slot, allocation) = self.preceding(address)?;
+        let bytes = &allocation.bytes[..allocation.direct_bytes];
+        (allocation.offset(address) < bytes.len()).then_some(Window {
+            allocation: slot,
+            start: allocation.start,
+            bytes,
+        })
     }
 
+    /// The bytes of such an allocation.
     #[inline(always)]
-    pub fn is_remote(&self, region: Region) -> bool {
-        self.in_slot(region.allocation).remote.is_some()
+    pub fn all_bytes_mut(&mut self, slot: u32) -> &mut [u8] {
+        &mut self.in_slot_mut(slot).bytes
     }
 
     /// Calls `load` with lanes of `pattern`, bytes that hold all that those name, and the low word

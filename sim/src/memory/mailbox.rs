@@ -3,7 +3,7 @@
 
 use super::address_map::PartitionMap;
 use super::crossbar::Outbox;
-use super::deferred::{BlockStore, Deferred, DeferredAccesses, Move, MoveKind, RowPair, RowStore};
+use super::deferred::{Deferred, DeferredAccesses, Move, MoveKind, RowPair, RowStore};
 use super::global::{GlobalMemory, Region};
 use super::own_writes::OwnWrites;
 use super::request::Request;
@@ -90,27 +90,6 @@ impl Mailbox {
         self.own_writes.note_rows(store.rows);
         self.deferred.moves.push(Move { slot: self.slot, kind: MoveKind::Rows, index });
         self.deferred.row_stores.push(store);
-    }
-
-    /// Its words must follow in [`DeferredAccesses::data`]. If it writes all that the last access
-    /// did, as in a loop that adds up in memory, it takes that one's place.
-    #[inline(always)]
-    pub fn defer_block(&mut self, store: BlockStore) {
-        let DeferredAccesses { block_stores, moves, data, .. } = &mut self.deferred;
-        self.own_writes.note(store.region);
-        if let Some(Move { kind: MoveKind::Block, .. }) = moves.last()
-            && let Some(last) = block_stores.last()
-            && (last.region, &last.access, &last.lanes)
-                == (store.region, &store.access, &store.lanes)
-        {
-            return data.truncate(last.data);
-        }
-        moves.push(Move {
-            slot: self.slot,
-            kind: MoveKind::Block,
-            index: block_stores.len() as u32,
-        });
-        block_stores.push(store);
     }
 
     /// Whether a deferred write touches a line that `pattern` names.

@@ -33,7 +33,7 @@ pub use cache::Cache;
 pub use cluster_queues::ClusterQueues;
 pub use commit::Committer;
 pub use crossbar::Crossbar;
-pub use deferred::{BlockStore, Deferred, DeferredAccesses, RowPair, RowStore};
+pub use deferred::{Deferred, DeferredAccesses, RowPair, RowStore};
 pub use global::{GlobalMemory, POISON, Region};
 pub use host_link::HostLink;
 pub use mailbox::Mailbox;

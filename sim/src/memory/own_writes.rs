@@ -57,21 +57,12 @@ impl OwnWrites {
         }
     }
 
-    /// Makes it seem that nothing has been written.
+    /// Returns the bits of the allocations that have been written, and forgets those writes. An untimed
+    /// warp keeps track of them itself, and has no load deferred.
     #[inline(always)]
-    pub fn forget(&mut self) {
-        (self.allocations, self.scattered) = (0, 0);
-    }
-
-    #[inline(always)]
-    pub fn is_empty(&self) -> bool {
-        self.allocations == 0
-    }
-
-    /// Whether the allocation in `slot`, or one that shares its bit, has been written.
-    #[inline(always)]
-    pub fn touch(&self, slot: u32) -> bool {
-        self.allocations & 1 << (slot % 64) != 0
+    pub fn take(&mut self) -> u64 {
+        self.scattered = 0;
+        std::mem::take(&mut self.allocations)
     }
 
     #[inline(always)]
@@ -104,12 +95,12 @@ impl OwnWrites {
         region: Region,
         pattern: &Pattern,
     ) -> bool {
-        self.touch(region.allocation) && self.search(deferred, region, pattern)
+        self.allocations & 1 << (region.allocation % 64) != 0
+            && self.search(deferred, region, pattern)
     }
 
     fn search(&mut self, deferred: &DeferredAccesses, region: Region, pattern: &Pattern) -> bool {
         for &Move { kind, index, .. } in &deferred.moves[self.indexed..] {
-            // Only an untimed block defers stores of the third kind, and its loads never get here.
             if kind == MoveKind::Rows {
                 self.lines.extend(lines_of(deferred.row_stores[index as usize].rows));
             } else if let access = &deferred.general[index as usize]

@@ -29,6 +29,8 @@ pub struct ResidentLaunch {
     pub start: Cycle,
     /// Its sample for the report, once that has ended.
     pub sample: Option<Box<Sample>>,
+    /// In a sampled run: for each operation, the accesses that it makes before the next is probed.
+    pub countdowns: Vec<u32>,
 }
 
 pub struct Core {
@@ -98,12 +100,17 @@ impl Core {
 
     /// Prepares for a launch's first block on this SM.
     pub fn admit(&mut self, grid: &Grid, arrival: &Arrival) {
-        let (mut statistics, slot) = (Statistics::new(grid.code.ops.len()), arrival.launch.index());
-        if self.port.is_probed {
-            statistics.probes = vec![Probe::default(); grid.code.ops.len()];
-        }
-        self.launches[slot] =
-            ResidentLaunch { statistics, blocks: 0, start: arrival.time, sample: None };
+        let (operations, slot) = (grid.code.ops.len(), arrival.launch.index());
+        let probed = if self.port.is_probed { operations } else { 0 };
+        self.launches[slot] = ResidentLaunch {
+            statistics: Statistics {
+                probes: vec![Probe::default(); probed],
+                ..Statistics::new(operations)
+            },
+            countdowns: vec![0; probed],
+            start: arrival.time,
+            ..ResidentLaunch::default()
+        };
         if grid.watch.samples && arrival.number == 0 {
             self.observers.samples[slot] =
                 Some(Box::new(Sample::new(self.residents.sm, arrival.time)));
@@ -233,15 +240,10 @@ impl Core {
             }
         }
         if scene.block().running.is_empty() {
-            self.depart(scene.warp().launch, subject.now);
+            let launch = scene.warp().launch;
+            self.launches[launch.index()].blocks -= 1;
+            self.port.departed.push(Departure { time: subject.now, launch });
         }
         Ok(())
-    }
-
-    /// Tells the chip that a block of `launch` has ended.
-    #[inline(always)]
-    pub fn depart(&mut self, launch: LaunchSlot, time: Cycle) {
-        self.launches[launch.index()].blocks -= 1;
-        self.port.departed.push(Departure { time, launch });
     }
 }

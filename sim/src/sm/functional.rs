@@ -1,105 +1,168 @@
-//! The plain path for running blocks for their values alone.
+//! The plain path for running a block for its values alone.
 //!
-//! In an SM's turn each of its blocks has one. The warps of a block that stand at the same operation
-//! are a *group*, and run it together. The group that is furthest back in the code goes first, so
-//! warps that have parted meet again.
+//! Each warp has a turn of so many instructions, which it spends whenever no barrier holds it. So
+//! results are the same on every run, and a warp that spins cannot starve the one that it waits for.
 //!
-//! A turn ends when the block must hear from memory, or at the first jump after a set number of
-//! instructions. Its group then rests until the block's other warps have had a turn, so a warp that
-//! spins cannot starve the one that it waits for.
+//! Stores and atomics reach global memory between an SM's turns. A warp that needs one to have done
+//! so ends its own turn early.
 
 use super::core::{Core, Subject};
-use super::execute::{Effect, Outcome, Residents};
+use super::execute::{Effect, Outcome};
 use super::probe::probe_if_due;
-use crate::base::{BlockSlot, Cycle, LaunchSlot, Transfer, WarpSet, WarpSlot};
-use crate::kernel::Grid;
+use crate::base::{BlockSlot, Cycle, Transfer, WarpSet};
+use crate::kernel::{Grid, MemoryOp};
 use crate::memory::GlobalMemory;
-use fermisim_isa::machine::Space;
-use std::ops::ControlFlow;
+use fermisim_isa::machine::Caching;
+use fermisim_native::Writes;
+use fermisim_warp::LaneMask;
 
 /// A block's turn. The clock counts instructions.
 pub struct BlockTurn<'a> {
     pub block: BlockSlot,
-    pub launch: LaunchSlot,
     pub grid: &'a Grid,
     pub memory: &'a GlobalMemory,
     pub now: Cycle,
-    /// The first jump after this ends the turn.
+}
+
+/// A warp's part in that.
+pub struct WarpTurn<'a> {
+    pub subject: Subject<'a>,
+    /// It ends at the first jump after this, so that a straight line can be run in one piece.
     pub end: Cycle,
+    pub writes: Writes,
 }
 
-impl<'a> BlockTurn<'a> {
-    #[inline(always)]
-    pub fn of_warp(&self, slot: WarpSlot) -> Subject<'a> {
-        Subject { slot, grid: self.grid, memory: self.memory, now: self.now }
-    }
+/// Why a warp has stopped running.
+#[derive(PartialEq, Eq)]
+pub enum Pause {
+    /// It has finished, or waits at a barrier.
+    Blocked,
+    /// It has had its turn, or must first hear from memory.
+    EndOfTurn,
 }
 
-pub fn run_block_plainly(core: &mut Core, turn: &mut BlockTurn<'_>) -> Outcome<()> {
-    while let Some((group, pc)) = next_group(&mut core.residents, turn.block) {
-        if run_group(core, turn, group, pc)?.is_break() {
-            core.residents.blocks[turn.block.index()].resting |= group;
-            break;
-        }
-    }
-    Ok(())
-}
-
-/// The warps that run next, and their operation. Resting warps go along if they stand there too.
-fn next_group(residents: &mut Residents, block: BlockSlot) -> Option<(WarpSet, u32)> {
-    let Residents { warps, blocks, at_barrier, .. } = residents;
-    let block = &mut blocks[block.index()];
-    let runnable = block.running & !*at_barrier;
-    if (runnable & !block.resting).is_empty() {
-        block.resting = WarpSet::NONE;
-    }
-    let pc = (runnable & !block.resting).into_iter().map(|slot| warps[slot].pc()).min()?;
-    Some((runnable.into_iter().filter(|&slot| warps[slot].pc() == pc).collect(), pc))
-}
-
-/// Runs operation `pc` for each warp of `group`, and says whether the turn goes on.
-pub fn run_group(
+/// Runs the block's warps with `run_warp`, each for its credit.
+#[inline(always)]
+pub fn run_block(
     core: &mut Core,
-    turn: &mut BlockTurn<'_>,
-    group: WarpSet,
-    pc: u32,
-) -> Outcome<ControlFlow<()>> {
-    probe_if_due(core, turn, group, pc);
-    if !core.port.mailbox.own_writes.is_empty()
-        && group.into_iter().any(|slot| would_miss_own_store(core, turn.of_warp(slot)))
-    {
-        return Ok(ControlFlow::Break(()));
-    }
-    let (mut has_jumped, mut awaits_memory) = (false, false);
-    for slot in group {
-        let effect = core.run_next(turn.of_warp(slot))?;
-        if !core.residents.running.contains(slot) {
-            core.retire(turn.of_warp(slot))?;
+    block: &mut BlockTurn<'_>,
+    mut run_warp: impl FnMut(&mut Core, &mut WarpTurn<'_>) -> Outcome<Pause>,
+) -> Outcome<()> {
+    let (mut done, mut writes) = (WarpSet::NONE, Writes::default());
+    loop {
+        let runnable =
+            core.residents.blocks[block.block.index()].running & !core.residents.at_barrier & !done;
+        if runnable.is_empty() {
+            return Ok(());
         }
-        turn.now += 1;
-        has_jumped |= effect == Effect::Jumped;
-        awaits_memory |= effect == Effect::DeviceFence || core.residents.warps[slot].awaits_value;
+        for slot in runnable {
+            let warp = &core.residents.warps[slot];
+            if warp.credit <= 0 {
+                done.insert(slot);
+                continue;
+            }
+            let subject = Subject { slot, grid: block.grid, memory: block.memory, now: block.now };
+            let (end, own) = (block.now + warp.credit as u64, warp.written);
+            let mut turn = WarpTurn { subject, end, writes: Writes { own, ..writes } };
+            let pause = run_warp(core, &mut turn);
+            block.now = turn.subject.now;
+            if pause? == Pause::EndOfTurn {
+                done.insert(slot);
+            }
+            let warp = &mut core.residents.warps[slot];
+            (warp.credit, warp.written) = (end as i64 - block.now as i64, turn.writes.own);
+            // After a barrier every load must see what the block has written.
+            writes.volatile |= warp.written;
+            if !std::mem::take(&mut core.residents.released).is_empty() {
+                writes.visible = writes.volatile;
+            }
+        }
     }
-    core.residents.released = WarpSet::NONE;
-    let is_over = awaits_memory || (has_jumped && turn.now >= turn.end);
-    Ok(if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
 }
 
-/// Whether the warp is about to load from an allocation that its block has written in this turn.
-/// Stores reach memory between turns, so the load must wait for the next.
-fn would_miss_own_store(core: &mut Core, subject: Subject<'_>) -> bool {
-    let (mut executor, _) = core.executor(subject);
-    let Some(op) = subject.grid.code.ops[executor.warp().pc() as usize].action.access() else {
-        return false;
-    };
-    if op.transfer != Transfer::Load || !matches!(op.access.space, Space::Global | Space::Generic) {
+/// Gives a warp its turn, one operation after another.
+pub fn run_warp_plainly(core: &mut Core, turn: &mut WarpTurn<'_>) -> Outcome<Pause> {
+    loop {
+        if let Some(pause) = run_operation(core, turn)? {
+            return Ok(pause);
+        }
+    }
+}
+
+/// Runs the warp's next operation, and says whether that makes it pause.
+#[inline(always)]
+pub fn run_operation(core: &mut Core, turn: &mut WarpTurn<'_>) -> Outcome<Option<Pause>> {
+    if !may_go_on(core, turn) {
+        return Ok(Some(Pause::EndOfTurn));
+    }
+    let effect = core.run_next(turn.subject)?;
+    pass_operation(core, turn, effect)
+}
+
+/// Whether the warp can run its next operation in this turn. If that is an access, it may be probed.
+#[inline(always)]
+pub fn may_go_on(core: &mut Core, turn: &WarpTurn<'_>) -> bool {
+    let pc = core.residents.warps[turn.subject.slot].pc();
+    let Some(op) = turn.subject.grid.code.ops[pc as usize].action.access() else { return true };
+    let Writes { own, visible, volatile } = turn.writes;
+    let awaited = own | if op.access.caching == Caching::Volatile { volatile } else { visible };
+    if awaited != 0
+        && op.transfer == Transfer::Load
+        && op.may_be_global()
+        && names_any(core, turn.subject, op, awaited)
+    {
         return false;
     }
-    let low = executor.addresses(op);
+    probe_if_due(core, turn.subject, op);
+    true
+}
+
+/// Whether the warp's next access is to one of these `allocations`.
+#[inline(always)]
+fn names_any(core: &mut Core, subject: Subject<'_>, op: &MemoryOp, allocations: u64) -> bool {
+    let (executor, _) = core.executor(subject);
+    let (mut lanes, low) = (executor.next_lanes(), executor.addresses(op));
     let high = executor.pages(op, &low);
-    executor.next_lanes().into_iter().any(|lane| {
-        let allocation =
-            subject.memory.slot_before(u64::from(high[lane]) << 32 | u64::from(low[lane]));
-        allocation.is_some_and(|slot| executor.mailbox.own_writes.touch(slot))
-    })
+    while !lanes.is_empty() {
+        let first = lanes.first();
+        lanes = lanes & !LaneMask(1 << first);
+        let address = u64::from(high[first]) << 32 | u64::from(low[first]);
+        let Some(region) = subject.memory.padded_region(address, 1) else { continue };
+        if allocations & 1 << (region.allocation % 64) != 0 {
+            return true;
+        }
+        let is_there = |lane: usize| {
+            (high[lane] == high[first])
+                & (low[lane].wrapping_sub(region.origin()) <= region.last_start)
+        };
+        lanes = lanes & !LaneMask::from_fn(is_there);
+    }
+    false
+}
+
+/// Moves the clock past an operation that had `effect`, and says whether that makes the warp pause.
+#[inline(always)]
+pub fn pass_operation(
+    core: &mut Core,
+    turn: &mut WarpTurn<'_>,
+    effect: Effect,
+) -> Outcome<Option<Pause>> {
+    let slot = turn.subject.slot;
+    if effect == Effect::Accessed {
+        turn.writes.own |= core.port.mailbox.own_writes.take();
+    }
+    turn.subject.now += 1;
+    if !core.residents.running.contains(slot) {
+        return core.retire(turn.subject).map(|()| Some(Pause::Blocked));
+    }
+    let ends_turn = match effect {
+        Effect::Blocked | Effect::Finished => return Ok(Some(Pause::Blocked)),
+        Effect::Jumped => turn.subject.now >= turn.end,
+        Effect::DeviceFence => true,
+        Effect::BlockFence => turn.writes.own != 0,
+        Effect::Computed | Effect::Accessed | Effect::Fetched => {
+            core.residents.warps[slot].awaits_value
+        }
+    };
+    Ok(ends_turn.then_some(Pause::EndOfTurn))
 }

@@ -131,7 +131,7 @@ impl Sm {
         let warps = self.core.residents.blocks[block.index()].running;
         self.core.start_issuing(warps, grid, arrival.time);
         if let Some(shortcuts) = &mut self.shortcuts {
-            shortcuts.start_block(block, warps, false);
+            shortcuts.start_warps(warps);
             shortcuts.start_plans(warps, &self.core.residents);
         }
         Ok(())
@@ -158,7 +158,10 @@ impl Sm {
 
     /// Forgets a launch that has ended, and returns what it counted here.
     pub fn retire(&mut self, launch: LaunchSlot) -> Option<(Statistics, Option<Box<Sample>>)> {
-        self.grids[launch.index()].take()?;
+        let grid = self.grids[launch.index()].take()?;
+        if let Some(shortcuts) = &mut self.shortcuts {
+            shortcuts.hand_over(&mut self.core, launch, &grid, true);
+        }
         self.core.port.mailbox.issued[launch.index()] = 0;
         let ResidentLaunch { statistics, sample, .. } =
             std::mem::take(&mut self.core.launches[launch.index()]);

@@ -8,7 +8,7 @@ use crate::memory::Mailbox;
 use std::sync::Arc;
 
 /// Long enough that a block's registers are seldom fetched anew, and short enough for a spinning one.
-const TURN_LENGTH: u64 = 1024;
+const TURN_LENGTH: u64 = 512;
 
 /// A block for the SM to start.
 pub struct Arrival {
@@ -53,8 +53,9 @@ pub struct Port {
     pub next_work: Cycle,
     /// The instructions in a block's untimed turn, for each of its warps. With none it has no turn.
     pub turn_length: u64,
-    /// How much the lengths of those turns differ from block to block, as a standard deviation.
-    pub pace_spread: f64,
+    /// How much the lengths of those turns differ from block to block, and within a block, as
+    /// standard deviations.
+    pub pace_spreads: [f64; 2],
     /// Whether accesses are probed in those turns.
     pub is_probed: bool,
     /// The instructions in its last turn.
@@ -73,7 +74,7 @@ impl Port {
             fault: None,
             next_work: Ready::UNKNOWN,
             turn_length: TURN_LENGTH,
-            pace_spread: 0.0,
+            pace_spreads: [0.0; 2],
             is_probed: false,
             elapsed: 0,
         }

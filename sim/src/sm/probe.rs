@@ -1,53 +1,68 @@
 //! While a sampled run is not timed, works out now and then how many passes an access would take.
 //! That shows when the same instructions have begun to touch memory in another way.
 
-use super::core::{Core, Subject};
+use super::core::{Core, ResidentLaunch, Subject};
 use super::execute::LaneGroup;
-use super::functional::BlockTurn;
-use crate::base::WarpSet;
 use crate::kernel::MemoryOp;
 use crate::trace::Tracing;
 use fermisim_isa::address_map::space_of;
 use fermisim_isa::machine::Space;
 use fermisim_warp::Pattern;
+use rustc_hash::FxBuildHasher;
+use std::hash::BuildHasher;
 
-/// Probes an access at `pc` that `group` is about to make, if it is time to.
-#[inline(always)]
-pub fn probe_if_due(core: &mut Core, turn: &BlockTurn<'_>, group: WarpSet, pc: u32) {
-    if core.launches[turn.launch.index()].statistics.is_due_for_probe(pc)
-        && !matches!(turn.grid.tracing, Tracing::Replay(_))
-        && let Some(op) = turn.grid.code.ops[pc as usize].action.access()
-    {
-        probe(core, turn, group, pc, op);
+/// The most accesses of one operation between two probes.
+const LONGEST_INTERVAL: u64 = 1024;
+
+impl ResidentLaunch {
+    /// Counts an access by operation `pc`, and says whether to probe it. A fixed interval could keep
+    /// meeting the same warp, or the same round of a loop.
+    #[inline(always)]
+    fn count_down(&mut self, pc: usize, sm: u32) -> bool {
+        let (countdown, lanes) = (&mut self.countdowns[pc], self.statistics.probes[pc].lanes);
+        let is_due = *countdown == 0;
+        *countdown = match is_due {
+            true => ((FxBuildHasher.hash_one((lanes, pc, sm)) >> 32) % LONGEST_INTERVAL) as u32,
+            false => *countdown - 1,
+        };
+        is_due
     }
 }
 
-#[inline(never)]
-fn probe(core: &mut Core, turn: &BlockTurn<'_>, group: WarpSet, pc: u32, op: &MemoryOp) {
-    let statistics = &mut core.launches[turn.launch.index()].statistics;
-    let chance = statistics.put_off_probe(pc, core.residents.sm);
-    let slot = group.into_iter().nth((chance % group.warps()) as usize).unwrap_or(group.first());
-    if let Some(lanes) = about_to_access(core, turn.of_warp(slot), op) {
-        let probe = &mut core.launches[turn.launch.index()].statistics.probes[pc as usize];
-        probe.note(lanes.pattern.lanes, core.memory_pipeline.passes(op, &lanes));
+/// Probes the access `op` that the warp is about to make, if it is time to.
+#[inline(always)]
+pub fn probe_if_due(core: &mut Core, subject: Subject<'_>, op: &MemoryOp) {
+    if !core.port.is_probed || !op.is_probed() || matches!(subject.grid.tracing, Tracing::Replay(_))
+    {
+        return;
+    }
+    let warp = &core.residents.warps[subject.slot];
+    let (pc, launch) = (warp.pc() as usize, warp.launch.index());
+    if !core.executor(subject).0.next_lanes().is_empty()
+        && core.launches[launch].count_down(pc, core.residents.sm)
+    {
+        let group = about_to_access(core, subject, op);
+        let passes = core.memory_pipeline.passes(op, &group);
+        core.launches[launch].statistics.probes[pc].note(group.pattern.lanes, passes);
     }
 }
 
 /// The same for a replay, whose addresses are known only once the access at `pc` has been made.
 #[inline(always)]
-pub fn probe_footprint(core: &mut Core, turn: &BlockTurn<'_>, pc: u32) {
-    let statistics = &mut core.launches[turn.launch.index()].statistics;
-    if statistics.is_due_for_probe(pc) {
-        statistics.put_off_probe(pc, core.residents.sm);
+pub fn probe_footprint(core: &mut Core, subject: Subject<'_>, pc: usize) {
+    let (op, launch) = (subject.grid.code.access_at(pc), core.residents.warps[subject.slot].launch);
+    let launch = &mut core.launches[launch.index()];
+    if op.is_probed() && launch.count_down(pc, core.residents.sm) {
         for group in &core.footprint.groups {
-            let passes = core.memory_pipeline.passes(turn.grid.code.access_at(pc as usize), group);
-            statistics.probes[pc as usize].note(group.pattern.lanes, passes);
+            launch.statistics.probes[pc]
+                .note(group.pattern.lanes, core.memory_pipeline.passes(op, group));
         }
     }
 }
 
 /// The addresses that a warp will name, taken to be all in the space of the first.
-fn about_to_access(core: &mut Core, subject: Subject<'_>, op: &MemoryOp) -> Option<LaneGroup> {
+#[inline(never)]
+fn about_to_access(core: &mut Core, subject: Subject<'_>, op: &MemoryOp) -> LaneGroup {
     let (executor, _) = core.executor(subject);
     let (lanes, mut low) = (executor.next_lanes(), executor.addresses(op));
     let page = u64::from(executor.pages(op, &low)[lanes.first()]) << 32;
@@ -59,5 +74,5 @@ fn about_to_access(core: &mut Core, subject: Subject<'_>, op: &MemoryOp) -> Opti
     let bytes = u32::from(op.access.bytes);
     low.0.iter_mut().for_each(|address| *address &= !(bytes - 1));
     let pattern = Pattern::new(low, lanes, bytes, true);
-    (!lanes.is_empty()).then_some(LaneGroup { pattern, space, page })
+    LaneGroup { pattern, space, page }
 }

@@ -3,19 +3,20 @@
 use super::Sm;
 use super::core::{Context, Core};
 use super::execute::{Block, Outcome, Residents};
-use super::functional::{BlockTurn, run_block_plainly};
+use super::functional::{BlockTurn, run_block, run_warp_plainly};
 use super::port::Arrival;
 use super::shortcuts::Shortcuts;
 use crate::base::{BlockSlot, Cycle, LaunchSlot, Ready, Statistics};
 use crate::kernel::Grid;
 use crate::memory::GlobalMemory;
 use rustc_hash::FxBuildHasher;
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hash};
 
-/// How fast a block runs, for a mean of 1. The paces of all are as good as random, with this `spread`.
-fn pace_of(block: u64, spread: f64) -> f64 {
-    let even = (FxBuildHasher.hash_one((block, block.wrapping_mul(block))) >> 40) as f64
-        / f64::from(1 << 24);
+/// A speed with a mean of 1 and this standard deviation, which for different `names` is as good as random.
+fn pace(name: impl Hash, spread: f64) -> f64 {
+    // Hashed twice, since once leaves a pattern in numbers that count up.
+    let hash = FxBuildHasher.hash_one(name);
+    let even = (FxBuildHasher.hash_one(hash ^ hash >> 32) >> 40) as f64 / f64::from(1 << 24);
     1.0 + spread * 12_f64.sqrt() * (even - 0.5)
 }
 
@@ -39,11 +40,7 @@ impl Turns<'_> {
             let grid = self.context.grid(arrival.launch);
             let block = self.core.start_block(grid, self.context.memory, arrival)?;
             if let Some(shortcuts) = &mut self.shortcuts {
-                shortcuts.start_block(
-                    block,
-                    self.core.residents.blocks[block.index()].running,
-                    true,
-                );
+                shortcuts.start_warps(self.core.residents.blocks[block.index()].running);
             }
             self.run(block)?;
         }
@@ -57,21 +54,23 @@ impl Turns<'_> {
             return Ok(());
         }
         let (launch, memory) = (core.residents.warps[running.first()].launch, context.memory);
-        let Block { number, credit, .. } = &mut core.residents.blocks[block.index()];
-        let share = core.port.turn_length * u64::from(running.warps());
-        let share = (share as f64 * pace_of(*number, core.port.pace_spread)) as i64;
-        *credit = (*credit).min(0) + share;
-        if *credit <= 0 {
-            return Ok(());
+        let (number, [of_blocks, of_warps]) =
+            (core.residents.blocks[block.index()].number, core.port.pace_spreads);
+        let length = core.port.turn_length as f64 * pace(number, of_blocks);
+        for slot in running {
+            let warp = &mut core.residents.warps[slot];
+            let own = if of_warps == 0.0 {
+                length
+            } else {
+                length * pace((number, warp.number), of_warps)
+            };
+            (warp.credit, warp.written) = (warp.credit.min(0) + own.ceil() as i64, 0);
         }
-        let (end, grid) = (*now + *credit as u64, context.grid(launch));
-        let mut turn = BlockTurn { block, launch, grid, memory, now: *now, end };
-        core.port.mailbox.own_writes.forget();
+        let mut turn = BlockTurn { block, grid: context.grid(launch), memory, now: *now };
         let ran = match &mut self.shortcuts {
-            Some(shortcuts) => shortcuts.run_block(core, &mut turn),
-            None => run_block_plainly(core, &mut turn),
+            Some(shortcuts) => shortcuts.run_block(core, launch, &mut turn),
+            None => run_block(core, &mut turn, run_warp_plainly),
         };
-        core.residents.blocks[block.index()].credit = end as i64 - turn.now as i64;
         *now = turn.now;
         ran
     }
@@ -129,7 +128,6 @@ impl Sm {
             let grid = context.grid(core.residents.warps[first].launch);
             core.start_issuing(warps, grid, now);
             if let Some(shortcuts) = &mut self.shortcuts {
-                shortcuts.hand_back(BlockSlot(index as u8), &mut core.residents, grid);
                 shortcuts.start_plans(warps, &core.residents);
             }
         }
@@ -137,18 +135,25 @@ impl Sm {
     }
 
     /// What a launch has counted here so far.
-    pub fn statistics(&self, launch: LaunchSlot) -> Option<&Statistics> {
-        self.grids[launch.index()].as_ref().map(|_| &self.core.launches[launch.index()].statistics)
+    pub fn statistics(&mut self, launch: LaunchSlot) -> Option<&Statistics> {
+        let grid = self.grids[launch.index()].as_ref()?;
+        if let Some(shortcuts) = &mut self.shortcuts {
+            shortcuts.hand_over(&mut self.core, launch, grid, false);
+        }
+        Some(&self.core.launches[launch.index()].statistics)
     }
 
-    /// The number of each block that is here, and the instructions that its average warp has run with timing.
-    pub fn progress(&self) -> Vec<(u64, u64)> {
+    /// The number of each block that is here, and the instructions that each of its warps has run with timing.
+    pub fn progress(&self) -> Vec<(u64, Vec<u64>)> {
         let Residents { blocks, warps, .. } = &self.core.residents;
         let progress = |block: &Block| {
-            let all: u64 = block.warps.into_iter().map(|slot| warps[slot].progress).sum();
-            (block.number, all / u64::from(block.warps.warps()))
+            (block.number, block.warps.into_iter().map(|slot| warps[slot].progress).collect())
         };
-        blocks.iter().filter(|block| !block.warps.is_empty()).map(progress).collect()
+        blocks
+            .iter()
+            .filter(|block| !block.warps.is_empty() && block.running == block.warps)
+            .map(progress)
+            .collect()
     }
 
     /// The warps that are running or about to start, if all blocks here are of `grid`.

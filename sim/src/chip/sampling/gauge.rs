@@ -26,8 +26,8 @@ pub struct Reading {
     pub counts: Statistics,
     /// For each SM, the instructions that it has run.
     pub by_sm: Vec<u64>,
-    /// For each SM, its blocks' numbers and how far they have come.
-    pub progress: Vec<Vec<(u64, u64)>>,
+    /// For each SM, its blocks' numbers and how far their warps have come.
+    pub progress: Vec<Vec<(u64, Vec<u64>)>>,
     /// The warps that are running or about to start.
     pub warps: u64,
 }
@@ -36,7 +36,7 @@ impl Gauge<'_> {
     pub fn read(&self) -> Reading {
         let (code, mut by_sm) = (&self.grid.code, Vec::new());
         let mut counts = Statistics::new(code.ops.len());
-        for sm in self.chip.all_sms() {
+        for mut sm in self.chip.all_sms() {
             let own = sm.statistics(self.launch);
             own.iter().for_each(|own| counts.absorb(own));
             by_sm.push(own.map_or(0, |own| code.instructions_in(own)));

@@ -45,7 +45,7 @@ enum State {
     Exact,
     Measuring(Windows),
     /// Memory answers what has been sent, from this time on.
-    Draining(Measurement, Cycle),
+    Draining(Box<Measurement>, Cycle),
     Skipping(Box<Skip>),
 }
 
@@ -84,7 +84,7 @@ impl Sampled {
             State::Measuring(windows) => {
                 if let Some(measurement) = windows.measure(gauge) {
                     self.weigh(&measurement);
-                    self.state = State::Draining(measurement, gauge.now);
+                    self.state = State::Draining(Box::new(measurement), gauge.now);
                 }
             }
             State::Draining(..)
@@ -98,7 +98,7 @@ impl Sampled {
                         std::mem::take(&mut self.correction) - (gauge.now - since) as f64;
                     let length = self.skip_length(&model, gauge);
                     self.state =
-                        State::Skipping(Box::new(Skip::after(model, length, correction, gauge)));
+                        State::Skipping(Box::new(Skip::after(*model, length, correction, gauge)));
                 }
             }
             State::Skipping(skip) => {
@@ -229,7 +229,7 @@ impl Sampler {
                 counts: counts.clone(),
                 work: work.clone(),
                 by_sm: Vec::new(),
-                spread: 0.0,
+                spreads: [0.0; 2],
                 warps: 0,
             };
             let times = 1.25 * filling.blocks as f64 / known.filling.blocks as f64;

@@ -7,8 +7,8 @@ use super::gauge::Gauge;
 const FIRST_TURN: u64 = 32;
 const LONGEST_TURN: u64 = 256;
 
-/// The part of the differences between blocks' speeds in a window that lasts, and the most that does.
-const LASTING_SPREAD: f64 = 0.7;
+/// The part of the differences in speed in a window that lasts, for blocks and for warps, and the most that does.
+const LASTING_SPREADS: [f64; 2] = [0.7, 0.15];
 const WIDEST_SPREAD: f64 = 0.4;
 
 pub struct Pace {
@@ -21,10 +21,10 @@ pub struct Pace {
 
 impl Pace {
     /// With no `speeds`, all SMs are taken to be alike.
-    pub fn new(speeds: Vec<u64>, spread: f64, gauge: &Gauge<'_>) -> Self {
+    pub fn new(speeds: Vec<u64>, spreads: [f64; 2], gauge: &Gauge<'_>) -> Self {
         let mut pace = Self { done: vec![0; speeds.len()], speeds, warps: 1 };
-        let spread = (LASTING_SPREAD * spread).min(WIDEST_SPREAD);
-        gauge.chip.all_sms().for_each(|mut sm| sm.port().pace_spread = spread);
+        let spreads = [0, 1].map(|kind| (LASTING_SPREADS[kind] * spreads[kind]).min(WIDEST_SPREAD));
+        gauge.chip.all_sms().for_each(|mut sm| sm.port().pace_spreads = spreads);
         pace.set_turns(gauge, FIRST_TURN);
         pace
     }

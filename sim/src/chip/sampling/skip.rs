@@ -41,7 +41,7 @@ impl Skip {
         Self {
             limit: times * model.work.total,
             watches_mix: !model.by_sm.is_empty(),
-            pace: Pace::new(model.by_sm.clone(), model.spread, gauge),
+            pace: Pace::new(model.by_sm.clone(), model.spreads, gauge),
             last: first.counts.clone(),
             first,
             model,

@@ -23,8 +23,8 @@ pub struct Measurement {
     pub work: Work,
     /// For each SM, the instructions that it ran.
     pub by_sm: Vec<u64>,
-    /// How much the speeds of the blocks on one SM differed, as a share of their mean.
-    pub spread: f64,
+    /// How much the speeds of the blocks on one SM differed, and those of the warps of one block.
+    pub spreads: [f64; 2],
     /// The warps that were running at its end.
     pub warps: u64,
 }
@@ -40,7 +40,7 @@ impl Measurement {
             counts,
             work,
             by_sm: by_sm.collect(),
-            spread: spread(first, last),
+            spreads: spreads(first, last),
             warps: last.warps,
         }
     }
@@ -51,23 +51,46 @@ impl Measurement {
     }
 }
 
-/// The standard deviation of the speeds of blocks that ran side by side from `first` to `last`.
-fn spread(first: &Reading, last: &Reading) -> f64 {
-    let (mut squares, mut freedom) = (0.0, 0);
-    for (before, after) in first.progress.iter().zip(&last.progress) {
-        let gain = |&(block, progress): &(u64, u64)| {
-            let (_, earlier) = before.iter().find(|(other, _)| *other == block)?;
-            Some((progress - earlier) as f64)
-        };
-        let gains: Vec<f64> = after.iter().filter_map(gain).collect();
-        let mean = gains.iter().sum::<f64>() / gains.len() as f64;
+/// How much the members of groups differ from their own group's mean.
+#[derive(Default)]
+struct Spread {
+    squares: f64,
+    freedom: usize,
+}
+
+impl Spread {
+    /// Takes in a group, and returns its mean.
+    fn add(&mut self, members: &[f64]) -> f64 {
+        let mean = members.iter().sum::<f64>() / members.len() as f64;
         if mean > 0.0 {
-            squares +=
-                gains.iter().map(|gain| (gain / mean - 1.0) * (gain / mean - 1.0)).sum::<f64>();
-            freedom += gains.len() - 1;
+            self.squares +=
+                members.iter().map(|own| (own / mean - 1.0) * (own / mean - 1.0)).sum::<f64>();
+            self.freedom += members.len() - 1;
         }
+        mean
     }
-    (squares / freedom.max(1) as f64).sqrt()
+
+    /// As a standard deviation, and a share of the mean.
+    fn share(&self) -> f64 {
+        (self.squares / self.freedom.max(1) as f64).sqrt()
+    }
+}
+
+/// [`Measurement::spreads`], among the blocks that ran all the way from `first` to `last`.
+fn spreads(first: &Reading, last: &Reading) -> [f64; 2] {
+    let (mut of_blocks, mut of_warps) = (Spread::default(), Spread::default());
+    for (before, after) in first.progress.iter().zip(&last.progress) {
+        let mut speeds = Vec::new();
+        for (block, progress) in after {
+            if let Some((_, earlier)) = before.iter().find(|(other, _)| other == block) {
+                let gains: Vec<f64> =
+                    progress.iter().zip(earlier).map(|(now, then)| (now - then) as f64).collect();
+                speeds.push(of_warps.add(&gains));
+            }
+        }
+        of_blocks.add(&speeds);
+    }
+    [of_blocks.share(), of_warps.share()]
 }
 
 pub struct Windows {
@@ -124,14 +147,14 @@ impl Windows {
             && (gauge.has_blocks_left || gap(first.warps as f64, last.warps as f64) <= STEADY_MIX);
         if std::env::var("DBG").is_ok() {
             eprintln!(
-                "W t={} len={} rate={:.4} {:.4} d={:.3} warps={} spread={:.3} steady={is_steady}",
+                "W t={} len={} rate={:.4} {:.4} d={:.3} warps={} spread={:.3?} steady={is_steady}",
                 gauge.now,
                 later.cycles,
                 earlier.rate(),
                 later.rate(),
                 earlier.work.distance(&later.work),
                 last.warps,
-                later.spread
+                later.spreads
             );
         }
         (is_steady && last.warps > 0).then(|| Measurement::between(first, last, code))

@@ -2,7 +2,6 @@
 
 use crate::base::{Probe, Statistics, Tally};
 use crate::kernel::Code;
-use fermisim_isa::machine::Space;
 
 /// The instructions that one transaction to global memory is taken to be worth. It matters little,
 /// since only stretches with much the same mix are ever compared.
@@ -35,10 +34,10 @@ impl Work {
     fn new(code: &Code, counts: &Statistics, passes: impl Fn(usize, &Tally) -> f64) -> Self {
         let mut parts = Vec::with_capacity(2 * code.ops.len());
         for (pc, (op, tally)) in code.ops.iter().zip(&counts.tallies).enumerate() {
-            let in_memory = match op.action.access().map(|op| op.access.space) {
-                Some(Space::Global | Space::Generic) => TRANSACTION_WEIGHT * passes(pc, tally),
-                Some(Space::Shared) => passes(pc, tally),
-                _ => 0.0,
+            let in_memory = match op.action.access().filter(|op| op.is_probed()) {
+                Some(op) if op.may_be_global() => TRANSACTION_WEIGHT * passes(pc, tally),
+                Some(_) => passes(pc, tally),
+                None => 0.0,
             };
             parts.extend([tally.issued.warps as f64, in_memory]);
         }

@@ -32,17 +32,19 @@ impl Code {
             let shared_run = op.action.access().and_then(|access| access.shared_run.as_ref());
             tally.issued.warps
                 + tally.private_runs.warps * u64::from(op.private_run)
-                + tally.shared_runs * shared_run.map_or(0, |run| run.length.into())
+                + (tally.shared_runs + tally.untimed_shared_runs)
+                    * shared_run.map_or(0, |run| run.length.into())
         };
         statistics.tallies.iter().zip(&self.ops).map(of_op).sum()
     }
 
     fn spread_shared_runs(&self, statistics: &mut Statistics) {
-        let (mut times, mut left) = (0, 0);
+        let (mut timed, mut times, mut left) = (0, 0, 0);
         for (tally, op) in statistics.tallies.iter_mut().zip(&self.ops) {
             let access = op.action.access();
             if let Some(run) = access.and_then(|access| access.shared_run.as_ref()) {
-                (times, left) = (std::mem::take(&mut tally.shared_runs), run.length);
+                (timed, left) = (std::mem::take(&mut tally.shared_runs), run.length);
+                times = timed + std::mem::take(&mut tally.untimed_shared_runs);
             }
             if left == 0 {
                 continue;
@@ -50,8 +52,8 @@ impl Code {
             left -= 1;
             tally.issued.add(Count { warps: times, lanes: times * WARP_SIZE as u64 });
             if let Some(load) = access.and_then(|access| access.regular.as_ref()) {
-                tally.passes += times * u64::from(load.passes);
-                statistics.counters[Counter::SharedLoads] += times;
+                tally.passes += timed * u64::from(load.passes);
+                statistics.counters[Counter::SharedLoads] += timed;
             }
         }
     }

@@ -1,14 +1,11 @@
 //! What the shortcuts of `sm/shortcuts/` need to know of a kernel, found once when it is decoded.
 
-mod block_code;
 mod counts;
-mod liveness;
 mod private_run;
 mod read_only;
 mod regular_access;
 mod shared_run;
 
-pub use block_code::{BlockAccess, BlockAction, BlockCode};
 pub use read_only::writes_before_barrier;
 pub use regular_access::RegularAccess;
 pub use shared_run::SharedRun;

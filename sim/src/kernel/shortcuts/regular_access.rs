@@ -15,7 +15,7 @@ const RUN_BYTES: usize = size_of::<HalfWarp>();
 
 /// An operation, compiled for the case that its addresses are regular.
 pub struct RegularAccess {
-    /// Does the access if it is regular, in bounds and free of conflicts.
+    /// Does the access if it is regular, in bounds and, when timed, free of conflicts.
     /// Otherwise it does nothing, and says so.
     pub attempt: SharedFn,
     pub is_load: bool,
@@ -42,6 +42,7 @@ impl Addressing {
         registers: &Registers,
         constants: &[Lanes],
         size: usize,
+        is_timed: bool,
     ) -> Option<[Span; 2]> {
         let (bases, steps) = (registers.read(self.base, constants).halves(), Lanes::multiples(4));
         let mut spans = [(0, 0); 2];
@@ -55,7 +56,7 @@ impl Addressing {
         }
         let [(low, low_bytes), (high, high_bytes)] = spans;
         let end = (low + low_bytes).max(high + high_bytes);
-        let is_free = WORDS > 1 || end - low.min(high) <= self.free_span;
+        let is_free = WORDS > 1 || !is_timed || end - low.min(high) <= self.free_span;
         ((low | high).is_multiple_of(4 * WORDS) && end <= size && is_free).then_some(spans)
     }
 
@@ -63,8 +64,9 @@ impl Addressing {
         let results: [Reg; WORDS] = std::array::from_fn(|word| results[word]);
         level.boxed_shared(
             #[inline(always)]
-            move |registers, constants, shared| {
-                let Some(spans) = self.spans::<WORDS>(registers, constants, shared.len()) else {
+            move |registers, constants, shared, is_timed| {
+                let Some(spans) = self.spans::<WORDS>(registers, constants, shared.len(), is_timed)
+                else {
                     return false;
                 };
                 for (word, result) in results.into_iter().enumerate() {
@@ -86,9 +88,9 @@ impl Addressing {
     fn store(self, data: Source, level: Level) -> SharedFn {
         level.boxed_shared(
             #[inline(always)]
-            move |registers, constants, shared| {
+            move |registers, constants, shared, is_timed| {
                 let Some([(low, RUN_BYTES), (high, RUN_BYTES)]) =
-                    self.spans::<1>(registers, constants, shared.len())
+                    self.spans::<1>(registers, constants, shared.len(), is_timed)
                 else {
                     return false;
                 };

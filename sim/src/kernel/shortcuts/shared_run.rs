@@ -101,9 +101,15 @@ impl SharedRun {
         true
     }
 
-    /// The halves of a base, if all its loads are in bounds and free of conflicts.
+    /// The halves of a base, if all its loads are in bounds and, when timed, free of conflicts.
     #[inline(always)]
-    fn examine(&self, base: &Base, addresses: &Lanes, size: usize) -> Option<[Half; 2]> {
+    fn examine(
+        &self,
+        base: &Base,
+        addresses: &Lanes,
+        size: usize,
+        is_timed: bool,
+    ) -> Option<[Half; 2]> {
         let (mut halves, mut low, mut high) = ([(0, false); 2], i64::MAX, 0);
         for (half, addresses) in halves.iter_mut().zip(addresses.halves()) {
             let is_row = base.words == 1 && is_run(addresses, Lanes::multiples(4));
@@ -118,7 +124,7 @@ impl SharedRun {
             (*half, low, high) =
                 ((addresses[0], is_row), low.min(start), high.max(start + bytes as i64));
         }
-        let is_free = base.words > 1 || high - low <= self.free_span;
+        let is_free = base.words > 1 || !is_timed || high - low <= self.free_span;
         (low + base.offsets[0] >= 0 && high + base.offsets[1] <= size as i64 && is_free)
             .then_some(halves)
     }
@@ -132,11 +138,13 @@ impl SharedRun {
         registers: &mut Registers,
         constants: &[Lanes],
         shared: &[u8],
+        is_timed: bool,
         are_written: Option<impl Fn(u32, u32) -> bool>,
     ) -> bool {
         let mut bases = [[(0, false); 2]; MOST_BASES];
         for (halves, base) in bases.iter_mut().zip(&self.bases) {
-            match self.examine(base, registers.read(base.source, constants), shared.len()) {
+            match self.examine(base, registers.read(base.source, constants), shared.len(), is_timed)
+            {
                 Some(found) => *halves = found,
                 None => return false,
             }

@@ -3,7 +3,6 @@
 use super::barrier::BarrierArrival;
 use super::fault::{Outcome, Problem};
 use super::{Effect, Executor};
-use crate::base::WarpSet;
 use crate::kernel::{BarrierOp, Callee, Control};
 use fermisim_isa::machine::Vote;
 use fermisim_warp::{LaneMask, Lanes, distinct_words};
@@ -99,12 +98,17 @@ impl Executor<'_> {
         if warp.stack.running.lanes.is_empty() { self.finish() } else { Ok(Effect::Computed) }
     }
 
-    /// Ends the warp. A barrier may then have all the warps that it waits for.
+    /// Ends the warp. Its block frees its slots if this was the last; otherwise a barrier may now
+    /// have all the warps that it waits for.
     #[inline(always)]
     pub fn finish(&mut self) -> Outcome<Effect> {
-        let block = self.warp().block;
-        self.residents.end_warps(block, WarpSet::only(self.slot));
-        if !(self.residents.blocks[block.index()].running & self.residents.at_barrier).is_empty() {
+        let residents = &mut *self.residents;
+        let block = &mut residents.blocks[residents.warps[self.slot].block.index()];
+        block.running.remove(self.slot);
+        residents.running.remove(self.slot);
+        if block.running.is_empty() {
+            residents.occupied &= !std::mem::take(&mut block.warps);
+        } else if !(block.running & residents.at_barrier).is_empty() {
             self.release_complete_barriers()?;
         }
         Ok(Effect::Finished)

@@ -24,6 +24,10 @@ pub struct Warp {
     pub number: u8,
     /// The instructions that it has run with timing.
     pub progress: u64,
+    /// Without timing: the instructions left in its turn, which are below zero if it ran on past the
+    /// end, and the allocations that it has written in that.
+    pub credit: i64,
+    pub written: u64,
     pub registers: Registers,
     pub barrier: Option<BarrierWait>,
     pub local: LocalMemory,
@@ -65,10 +69,6 @@ pub struct Block {
     /// Whether no warp can write to `shared` until all have met at a barrier.
     pub is_read_only: bool,
     pub barriers: [BarrierState; BARRIERS],
-    /// In an untimed run, the warps that must let the others have a turn.
-    pub resting: WarpSet,
-    /// What was left of its last turn there; below zero if it ran on past the end.
-    pub credit: i64,
 }
 
 pub struct Residents {
@@ -109,7 +109,8 @@ impl Residents {
         let (index, mut warps) = (grid.grid.position(number), WarpSet::NONE);
         for (number, free) in (0..grid.warps_per_block() as u8).zip(!self.occupied) {
             let warp = &mut self.warps[free];
-            (warp.launch, warp.block, warp.number, warp.progress) = (launch, slot, number, 0);
+            (warp.launch, warp.block, warp.number) = (launch, slot, number);
+            (warp.progress, warp.credit) = (0, 0);
             warp.stack.reset(grid.lanes_of(number));
             if !grid.code.compiled.is_listing {
                 warp.registers.reserve(grid.code.compiled.registers as usize + 1);
@@ -123,8 +124,8 @@ impl Residents {
         self.running |= warps;
 
         let block = &mut self.blocks[slot.index()];
-        (block.number, block.index, block.credit) = (number, index, 0);
-        (block.warps, block.running, block.resting) = (warps, warps, WarpSet::NONE);
+        (block.number, block.index) = (number, index);
+        (block.warps, block.running) = (warps, warps);
         (block.barriers, block.is_read_only) = (Default::default(), false);
         // A trace holds no values.
         if !matches!(grid.tracing, Tracing::Replay(_)) {
@@ -133,17 +134,6 @@ impl Residents {
             block.shared_padding.clear();
         }
         slot
-    }
-
-    /// Ends `warps`, which are of the block in `slot`. If they were its last, it frees its slots.
-    #[inline(always)]
-    pub fn end_warps(&mut self, slot: BlockSlot, warps: WarpSet) {
-        let block = &mut self.blocks[slot.index()];
-        block.running &= !warps;
-        self.running &= !warps;
-        if block.running.is_empty() {
-            self.occupied &= !std::mem::take(&mut block.warps);
-        }
     }
 
     /// Writes the values that deferred loads and atomics have brought back to their registers.

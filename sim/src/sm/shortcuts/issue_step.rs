@@ -2,6 +2,7 @@
 //! could not run ahead, plans what follows that, and pairs instructions.
 
 use super::Lookahead;
+use super::plan::LONG_PLAN;
 use super::replay_ahead::replay_ahead;
 use super::rows::{move_rows, time_rows};
 use super::run_ahead::{run_ahead, run_private};
@@ -140,13 +141,15 @@ fn run_and_plan(
     let planned;
     (planned, ahead.stop) = match &grid.tracing {
         _ if !runs_ahead => (0, Stop::Open),
-        Tracing::Off | Tracing::Record(_) => run_ahead(core, ahead, subject, is_open),
+        Tracing::Off | Tracing::Record(_) => {
+            run_ahead::<true>(core, ahead, subject, is_open, LONG_PLAN)
+        }
         Tracing::Replay(replay) => {
             let (core, plan) = (&mut *core, &mut ahead.plan);
             core.level.run(
                 #[inline(always)]
                 move || {
-                    let planned = replay_ahead(core, plan, subject, replay);
+                    let planned = replay_ahead::<true>(core, plan, subject, replay);
                     planned.map_err(|error| core.residents.fault(slot, 0, Problem::Trace(error)))
                 },
             )?

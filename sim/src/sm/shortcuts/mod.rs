@@ -6,9 +6,10 @@
 //! - **Rows, regular accesses and shared runs** move the data of the commonest accesses with no
 //!   work lane by lane.
 //! - **The issue loop** skips idle slots, and is compiled a second time for compute capability 2.0.
-//! - **Groups.** When only values are wanted, one call runs an operation for many warps.
+//! - **Generated code** runs warps when only their values are wanted, if the host has AVX-512.
 
-mod groups;
+mod functional;
+mod generated;
 mod issue_loop;
 mod issue_step;
 mod plan;
@@ -21,17 +22,18 @@ mod stop;
 
 use super::core::{Context, Core};
 use super::execute::{Outcome, Residents};
-use super::functional::{BlockTurn, run_block_plainly};
-use crate::base::{BlockSlot, Cycle, PerWarp, TICKS_PER_CYCLE, WarpSet};
+use super::functional::{BlockTurn, run_block};
+use crate::base::{Cycle, LaunchSlot, PerWarp, TICKS_PER_CYCLE, WarpSet};
 use crate::device::Device;
 use crate::kernel::{Course, Grid};
 use crate::memory::RowPair;
 use crate::trace::Tracing;
-use fermisim_warp::WARP_SIZE;
-use groups::GroupRunner;
+use fermisim_native::Frame;
+use functional::run_warp_ahead;
+use generated::GeneratedLaunch;
 use issue_loop::{fits_cc20_loop, run_slots};
 use plan::Plan;
-use skim::skim_block;
+use skim::skim_warp;
 use std::ops::Range;
 use stop::Stop;
 
@@ -49,28 +51,24 @@ pub struct Lookahead {
 pub struct Shortcuts {
     warps: PerWarp<Lookahead>,
     is_cc20: bool,
-    /// By block slot. Timed runs have none.
-    runners: Vec<GroupRunner>,
+    frame: Box<Frame>,
+    /// By launch slot.
+    generated: Vec<Option<GeneratedLaunch>>,
 }
 
 impl Shortcuts {
     pub fn new(device: &Device) -> Self {
-        Self { warps: PerWarp::default(), is_cc20: fits_cc20_loop(device), runners: Vec::new() }
+        Self {
+            warps: PerWarp::default(),
+            is_cc20: fits_cc20_loop(device),
+            frame: Box::default(),
+            generated: (0..device.concurrent_kernels).map(|_| None).collect(),
+        }
     }
 
-    /// A block with these `warps` has taken the slot `block`.
-    pub fn start_block(&mut self, block: BlockSlot, warps: WarpSet, is_untimed: bool) {
+    /// New warps have taken these slots.
+    pub fn start_warps(&mut self, warps: WarpSet) {
         warps.into_iter().for_each(|slot| self.warps[slot].stop = Stop::Open);
-        if is_untimed || block.index() < self.runners.len() {
-            self.runner(block).start_block(is_untimed);
-        }
-    }
-
-    fn runner(&mut self, block: BlockSlot) -> &mut GroupRunner {
-        if block.index() >= self.runners.len() {
-            self.runners.resize_with(block.index() + 1, GroupRunner::default);
-        }
-        &mut self.runners[block.index()]
     }
 
     /// Gives `warps` plans that hold only their next operation.
@@ -86,19 +84,22 @@ impl Shortcuts {
     /// counted again, except in a replay, which has read its guard and so must keep its stop.
     pub fn drop_plans(&mut self, core: &mut Core, context: Context<'_>) {
         for slot in core.residents.running {
-            let warp = &core.residents.warps[slot];
-            if !matches!(context.grid(warp.launch).tracing, Tracing::Replay(_))
-                && let Some(lanes) = std::mem::take(&mut self.warps[slot].stop).counted_lanes()
-            {
-                let tallies = &mut core.launches[warp.launch.index()].statistics.tallies;
-                tallies[warp.pc() as usize].issued.take_back(lanes);
+            if !matches!(
+                context.grid(core.residents.warps[slot].launch).tracing,
+                Tracing::Replay(_)
+            ) {
+                std::mem::take(&mut self.warps[slot].stop).take_back(core, slot);
             }
         }
     }
 
-    /// Leaves the values of a block of `grid` in its warps' registers.
-    pub fn hand_back(&mut self, block: BlockSlot, residents: &mut Residents, grid: &Grid) {
-        self.runner(block).hand_back(residents, grid);
+    /// Brings the statistics of a launch of `grid` up to date. If it `has_ended`, forgets it.
+    pub fn hand_over(&mut self, core: &mut Core, launch: LaunchSlot, grid: &Grid, has_ended: bool) {
+        let generated = &mut self.generated[launch.index()];
+        if let Some(generated) = generated {
+            generated.hand_over(grid, &mut core.launches[launch.index()].statistics);
+        }
+        generated.take_if(|_| has_ended);
     }
 
     pub fn run_cycles(&mut self, core: &mut Core, context: Context<'_>, cycles: Range<Cycle>) {
@@ -117,26 +118,51 @@ impl Shortcuts {
         }
     }
 
-    pub fn run_block(&mut self, core: &mut Core, turn: &mut BlockTurn<'_>) -> Outcome<()> {
-        let (grid, level) = (turn.grid, core.level);
-        if let Tracing::Replay(replay) = &grid.tracing {
-            return level.run(
+    /// Runs the untimed turn of a block of `launch`.
+    pub fn run_block(
+        &mut self,
+        core: &mut Core,
+        launch: LaunchSlot,
+        block: &mut BlockTurn<'_>,
+    ) -> Outcome<()> {
+        let (grid, level, ahead) = (block.grid, core.level, &mut self.warps);
+        let is_watched = grid.watch.checks.any() || core.observers.watch_issues(grid, launch);
+        match &grid.tracing {
+            Tracing::Off
+                if !is_watched
+                    && let Some(kernel) = grid.code.native(core.port.is_probed, level) =>
+            {
+                let generated = self.generated[launch.index()]
+                    .get_or_insert_with(|| GeneratedLaunch::new(grid));
+                run_block(
+                    core,
+                    block,
+                    #[inline(always)]
+                    |core, turn| generated.run_warp(core, (kernel, &mut self.frame), turn),
+                )
+            }
+            Tracing::Off | Tracing::Record(_) => level.run(
                 #[inline(always)]
-                || skim_block(core, &mut self.warps, turn, replay),
-            );
-        }
-        let runner = self.runner(turn.block);
-        let may_group = !level.is_scalar()
-            && grid.warps_per_block() as usize <= WARP_SIZE
-            && !core.observers.watch_issues(grid, turn.launch);
-        if may_group {
-            let code = grid.code.for_blocks(level);
-            return level.run(
+                || {
+                    run_block(
+                        core,
+                        block,
+                        #[inline(always)]
+                        |core, turn| run_warp_ahead(core, &mut ahead[turn.subject.slot], turn),
+                    )
+                },
+            ),
+            Tracing::Replay(replay) => level.run(
                 #[inline(always)]
-                || runner.run(core, turn, code),
-            );
+                || {
+                    run_block(
+                        core,
+                        block,
+                        #[inline(always)]
+                        |core, turn| skim_warp(core, &mut ahead[turn.subject.slot], turn, replay),
+                    )
+                },
+            ),
         }
-        runner.hand_back(&mut core.residents, grid);
-        run_block_plainly(core, turn)
     }
 }

@@ -10,9 +10,10 @@ use crate::trace::Replay;
 use crate::units::Banks;
 use fermisim_warp::Shape;
 
-/// Adds steps to `plan`, and returns how many and what stopped the warp.
+/// Adds steps to `plan`, and returns how many and what stopped the warp. Unless it is `TIMED`, it
+/// counts nothing but instructions.
 #[inline(always)]
-pub fn replay_ahead(
+pub fn replay_ahead<const TIMED: bool>(
     core: &mut Core,
     plan: &mut Plan,
     subject: Subject<'_>,
@@ -64,7 +65,9 @@ pub fn replay_ahead(
                 )? {
                     return Ok((count, Stop::Access(lanes)));
                 }
-                regular.count(tally, counters);
+                if TIMED {
+                    regular.count(tally, counters);
+                }
                 Course::Taken
             }
         };

@@ -2,7 +2,6 @@
 //! through loads of shared memory while no warp of its block can write there.
 
 use super::Lookahead;
-use super::plan::LONG_PLAN;
 use super::rows::find_rows;
 use super::stop::Stop;
 use crate::base::Statistics;
@@ -13,14 +12,16 @@ use fermisim_warp::LaneMask;
 
 /// Runs ahead, and returns how many operations ran and what stopped the warp.
 ///
-/// They go into its plan. If the first operation `is_due` to issue now, it is not early, and so may
-/// use shared memory freely.
+/// If `TIMED`, they go into its plan, and the warp stops once `enough` have run. Otherwise it stops at
+/// the first jump after that. If the first operation `is_due` to issue now, it is not early, and so
+/// may use shared memory freely.
 #[inline(always)]
-pub fn run_ahead(
+pub fn run_ahead<const TIMED: bool>(
     core: &mut Core,
     Lookahead { plan, rows, .. }: &mut Lookahead,
     subject: Subject<'_>,
     is_due: bool,
+    enough: u32,
 ) -> (u32, Stop) {
     let Subject { slot, grid, memory, .. } = subject;
     let Residents { warps, blocks, at_barrier, .. } = &mut core.residents;
@@ -30,7 +31,7 @@ pub fn run_ahead(
     }
     let Statistics { tallies, counters, .. } = &mut core.launches[warp.launch.index()].statistics;
     let (code, constants, mut count) = (&*grid.code, &grid.constants[..], 0);
-    while count < LONG_PLAN {
+    while !TIMED || count < enough {
         let (pc, active) = (warp.pc(), warp.stack.running.lanes);
         let (op, tally) = (&code.ops[pc as usize], &mut tallies[pc as usize]);
         let (lanes, mut course) = (active & warp.registers.test(op.guard), Course::Straight);
@@ -48,8 +49,13 @@ pub fn run_ahead(
             &Action::Branch(branch) => {
                 tally.issued.note(lanes);
                 warp.branch(branch, lanes, tally);
-                plan.push(pc, if lanes.is_empty() { Course::Straight } else { Course::Taken });
+                if TIMED {
+                    plan.push(pc, if lanes.is_empty() { Course::Straight } else { Course::Taken });
+                }
                 count += 1;
+                if !TIMED && count >= enough && !lanes.is_empty() {
+                    break;
+                }
                 continue;
             }
             _ if lanes.is_empty() => {}
@@ -69,7 +75,8 @@ pub fn run_ahead(
                     return stop_before(Stop::Rows);
                 };
                 let (block_slot, block) = (warp.block, &mut blocks[warp.block.index()]);
-                let may_read_early = block.is_read_only && !at_barrier.contains(slot);
+                let may_read_early =
+                    !(TIMED || is_checked) || (block.is_read_only && !at_barrier.contains(slot));
                 let are_written =
                     core.observers.checker.as_deref().filter(|_| is_checked).map(|checker| {
                         #[inline(always)]
@@ -77,10 +84,21 @@ pub fn run_ahead(
                     });
                 if may_read_early
                     && let Some(run) = &access.shared_run
-                    && run.attempt(code, &mut warp.registers, constants, &block.shared, are_written)
+                    && run.attempt(
+                        code,
+                        &mut warp.registers,
+                        constants,
+                        &block.shared,
+                        TIMED,
+                        are_written,
+                    )
                 {
-                    tally.shared_runs += 1;
-                    plan.push_run(code, pc, run.length);
+                    if TIMED {
+                        tally.shared_runs += 1;
+                        plan.push_run(code, pc, run.length);
+                    } else {
+                        tally.untimed_shared_runs += 1;
+                    }
                     warp.stack.advance(run.length);
                     count += run.length;
                     continue;
@@ -88,23 +106,29 @@ pub fn run_ahead(
                 if is_checked {
                     return stop_before(Stop::Access(lanes));
                 }
-                if !(regular.is_load && may_read_early || is_due && count == 0) {
+                if TIMED && !(regular.is_load && may_read_early) && !(is_due && count == 0) {
                     break;
                 }
-                if !(regular.attempt)(&mut warp.registers, constants, &mut block.shared) {
+                if !(regular.attempt)(&mut warp.registers, constants, &mut block.shared, TIMED) {
                     return stop_before(Stop::Access(lanes));
                 }
                 code.compute(access.then.clone(), &mut warp.registers, constants, lanes);
-                regular.count(tally, counters);
-                course = Course::Taken;
+                if TIMED {
+                    regular.count(tally, counters);
+                    course = Course::Taken;
+                }
             }
         }
         tally.issued.note(lanes);
-        plan.push(pc, course);
+        if TIMED {
+            plan.push(pc, course);
+        }
         if op.private_run > 0 {
             tally.private_runs.note(active);
             code.compute(op.run_computes.clone(), &mut warp.registers, constants, active);
-            plan.push_run(code, pc + 1, op.private_run);
+            if TIMED {
+                plan.push_run(code, pc + 1, op.private_run);
+            }
         }
         warp.stack.advance(1 + op.private_run);
         count += 1 + op.private_run;

@@ -1,64 +1,43 @@
-//! A block's untimed turn in a replay. It has no values, so this only reads on in its warps' traces,
-//! and counts what they did.
+//! A warp's untimed turn in a replay. It has no values, so this only reads on in its trace, and counts
+//! what it did.
 
 use super::Lookahead;
 use super::replay_ahead::replay_ahead;
 use super::stop::Stop;
-use crate::base::{Cycle, PerWarp, WarpSet, WarpSlot};
+use crate::base::Cycle;
 use crate::sm::core::Core;
 use crate::sm::execute::{Effect, Outcome, Problem};
-use crate::sm::functional::BlockTurn;
+use crate::sm::functional::{Pause, WarpTurn, pass_operation};
 use crate::sm::probe::probe_footprint;
 use crate::trace::Replay;
 
+/// The warp keeps its stop from turn to turn, since the guard of that has been read.
 #[inline(always)]
-pub fn skim_block(
-    core: &mut Core,
-    ahead: &mut PerWarp<Lookahead>,
-    turn: &mut BlockTurn<'_>,
-    replay: &Replay,
-) -> Outcome<()> {
-    while turn.now < turn.end {
-        let runnable =
-            core.residents.blocks[turn.block.index()].running & !core.residents.at_barrier;
-        if runnable.is_empty() {
-            break;
-        }
-        for slot in runnable {
-            skim_warp(core, &mut ahead[slot], slot, turn, replay)?;
-        }
-    }
-    core.residents.released = WarpSet::NONE;
-    Ok(())
-}
-
-/// Gets a warp past its stop, and on to the next.
-#[inline(always)]
-fn skim_warp(
+pub fn skim_warp(
     core: &mut Core,
     Lookahead { stop, plan, .. }: &mut Lookahead,
-    slot: WarpSlot,
-    turn: &mut BlockTurn<'_>,
+    turn: &mut WarpTurn<'_>,
     replay: &Replay,
-) -> Outcome<()> {
-    let (subject, runs_ahead) = (turn.of_warp(slot), turn.grid.runs_ahead);
-    if !(runs_ahead && matches!(stop, Stop::Open)) {
+) -> Outcome<Pause> {
+    let slot = turn.subject.slot;
+    while turn.subject.now < turn.end {
+        let subject = turn.subject;
+        if subject.grid.runs_ahead && matches!(stop, Stop::Open) {
+            plan.clear();
+            let read = replay_ahead::<false>(core, plan, subject, replay);
+            let (count, next) =
+                read.map_err(|error| core.residents.fault(slot, 0, Problem::Trace(error)))?;
+            (turn.subject.now, *stop) = (subject.now + Cycle::from(count), next);
+            continue;
+        }
         let pc = core.residents.warps[slot].pc();
         let effect = std::mem::take(stop).run(core, subject)?;
-        turn.now += 1;
         if effect == Effect::Accessed {
-            probe_footprint(core, turn, pc);
+            probe_footprint(core, subject, pc as usize);
         }
-        if !core.residents.running.contains(slot) {
-            return core.retire(subject);
-        } else if !runs_ahead || effect == Effect::Blocked {
-            return Ok(());
+        if let Some(pause) = pass_operation(core, turn, effect)? {
+            return Ok(pause);
         }
     }
-    plan.clear();
-    let read = replay_ahead(core, plan, subject, replay);
-    let (count, next) =
-        read.map_err(|error| core.residents.fault(slot, 0, Problem::Trace(error)))?;
-    (turn.now, *stop) = (turn.now + Cycle::from(count), next);
-    Ok(())
+    Ok(Pause::EndOfTurn)
 }

@@ -1,5 +1,6 @@
 //! The operation before which a warp has stopped running ahead, and what is known of it already.
 
+use crate::base::WarpSlot;
 use crate::kernel::{BarrierOp, Control};
 use crate::sm::core::{Core, Subject};
 use crate::sm::execute::{BarrierArrival, Effect, Outcome};
@@ -41,13 +42,18 @@ impl Stop {
         }
     }
 
-    /// The lanes with which the operation has been counted, if it has.
-    pub fn counted_lanes(self) -> Option<LaneMask> {
-        match self {
-            Self::Open | Self::Other => None,
-            Self::Rows => Some(LaneMask::ALL),
-            Self::Access(lanes) | Self::Exit(lanes) | Self::Barrier(lanes, _) => Some(lanes),
-        }
+    /// Undoes the count of the operation of the warp in `slot`, which will not run after all.
+    #[inline(always)]
+    pub fn take_back(self, core: &mut Core, slot: WarpSlot) {
+        let lanes = match self {
+            Self::Open | Self::Other => return,
+            Self::Rows => LaneMask::ALL,
+            Self::Access(lanes) | Self::Exit(lanes) | Self::Barrier(lanes, _) => lanes,
+        };
+        let warp = &core.residents.warps[slot];
+        core.launches[warp.launch.index()].statistics.tallies[warp.pc() as usize]
+            .issued
+            .take_back(lanes);
     }
 
     /// Runs the operation. Rows are taken as any other access, so callers try `rows.rs` first.

@@ -137,6 +137,9 @@ impl Access {
     }
 }
 
+/// How many barriers a block has.
+pub const BARRIERS: usize = 16;
+
 /// Sources are the barrier's number, its thread count (zero for all) and, to reduce, a predicate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Barrier {
@@ -324,6 +327,15 @@ impl Op {
         let mut arithmetic = Self::new(Opcode::Alu(alu), &self.dst, &self.src[1..], self.origin);
         arithmetic.src[usize::from(position)] = Operand::Reg(latch);
         Some([Self::new(Opcode::Load(access), &[latch], &self.src[..1], self.origin), arithmetic])
+    }
+
+    /// The barrier's number, if this is a plain `__syncthreads`.
+    pub fn block_barrier(&self) -> Option<u8> {
+        let is_plain = self.opcode == Opcode::Barrier(Barrier::Sync)
+            && self.dst.is_empty()
+            && self.src.iter().skip(1).all(|&operand| operand == Operand::ZERO);
+        let number: u8 = self.src.first()?.imm()?.try_into().ok()?;
+        (is_plain && usize::from(number) < BARRIERS).then_some(number)
     }
 
     /// The destination and source, if the operation is a plain copy.

@@ -39,16 +39,22 @@ pub struct Frame {
     pub(crate) first_active: [u32; 2],
     pub(crate) first_passed: [u32; 2],
     pub(crate) block_index: [u32; 3],
-    /// The instructions run, less those allowed, less the number of the next operation.
-    pub(crate) clock: i64,
     pub(crate) writes: Writes,
-    /// The code that loads the pinned registers, and then that of the first operation.
+    /// The [`Member`](crate::Member) that runs, the first and the last.
+    pub(crate) member: usize,
+    pub(crate) first_member: usize,
+    pub(crate) last_member: usize,
+    /// Whether those are all the warps of the block, and how many barriers they have passed.
+    pub(crate) is_crew: u32,
+    pub(crate) barriers: u32,
+    /// Where the members before the running one have got to, and where those after it stand.
+    pub(crate) goal: u32,
+    pub(crate) start: u32,
+    /// The code that loads the pinned registers there, and then that of the operation.
     pub(crate) loader: usize,
     pub(crate) target: usize,
     /// A table with the address of each operation's code.
     pub(crate) targets: usize,
-    pub(crate) registers: usize,
-    pub(crate) predicates: usize,
     pub(crate) constants: usize,
     pub(crate) thread_indices: usize,
     pub(crate) sites: usize,

@@ -11,6 +11,7 @@
 mod analysis;
 #[macro_use]
 mod assembler;
+mod crew;
 mod frame;
 mod generator;
 mod instructions;
@@ -18,7 +19,8 @@ mod run;
 mod sites;
 mod store_log;
 
+pub use crew::Member;
 pub use frame::{Frame, Writes};
-pub use run::{Halt, NativeKernel, Surroundings, WarpState};
+pub use run::{Ending, Halt, NativeKernel, Surroundings};
 pub use sites::{Counts, Sites, Window};
 pub use store_log::StoreLog;

@@ -1,13 +1,15 @@
 //! Maps a kernel's code into memory, and calls it.
 #![allow(unsafe_code)]
 
+use crate::crew::{END, Member};
 use crate::frame::{Frame, PATHS, Writes};
 use crate::generator::{self, Generated};
 use crate::sites::Sites;
 use crate::store_log::StoreLog;
 use fermisim_isa::machine::{Kernel, Operand};
-use fermisim_warp::{Lanes, Level, LocalMemory, Path, ReconvergenceStack, Registers};
+use fermisim_warp::{LaneMask, Lanes, Level, NEVER, Path, ReconvergenceStack};
 use memmap2::{Mmap, MmapMut};
+use std::cmp::Ordering;
 
 /// Why the code has returned.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -15,23 +17,28 @@ use memmap2::{Mmap, MmapMut};
 pub enum Halt {
     /// It cannot run the warp's next operation.
     Stopped,
-    /// It has jumped, after as many instructions as it was allowed.
+    /// It has jumped or passed a barrier, and has no credit left.
     Yielded,
     /// The warp's last lane has exited.
     Finished,
 }
 
-pub struct WarpState<'a> {
-    pub registers: &'a mut Registers,
-    pub stack: &'a mut ReconvergenceStack,
-    pub local: &'a mut LocalMemory,
-    pub writes: &'a mut Writes,
+/// How a run has ended.
+pub struct Ending {
+    /// The member that was running. Those before it have finished, or stand before one barrier.
+    pub member: usize,
+    pub halt: Halt,
+    /// How many barriers all have passed.
+    pub barriers: u32,
 }
 
 /// All else that a warp can reach.
 pub struct Surroundings<'a> {
-    /// The vectors of the kernel's constants, and then those of `%tid`.
+    /// The vectors of the kernel's constants.
     pub constants: &'a [Lanes],
+    pub block_index: [u32; 3],
+    /// What the block's warps have written.
+    pub writes: &'a mut Writes,
     pub shared: &'a mut [u8],
     pub constant_memory: &'a [u8],
     pub parameters: &'a [u8],
@@ -90,74 +97,123 @@ impl NativeKernel {
             && stack.depth() <= PATHS
     }
 
-    /// Runs such a warp until it stops, or jumps after `allowed` instructions. Returns how many it ran.
+    /// Whether a warp with this `stack` can be in a crew whose warps all stand at `pc`.
+    #[inline(always)]
+    pub fn can_join_crew(&self, stack: &ReconvergenceStack, pc: u32) -> bool {
+        let Path { until, frame, .. } = stack.running;
+        stack.running.pc == pc
+            && (stack.depth(), until, frame) == (0, NEVER, 0)
+            && self.generated.entries[pc as usize].starts_line
+    }
+
+    /// Runs one warp that is worth it, or, if `is_crew`, all warps of a block, each with credit left.
     #[inline(always)]
     pub fn run(
         &self,
         frame: &mut Frame,
-        warp: WarpState<'_>,
-        around: Surroundings<'_>,
-        allowed: u32,
-    ) -> (u32, Halt) {
-        let WarpState { registers, stack, local, writes } = warp;
-        let Surroundings { constants, shared, constant_memory, parameters, sites, countdowns, log } =
-            around;
-        let (path, start, room) = (stack.running, self.code.as_ptr().addr(), log.room());
+        members: &mut [Member<'_>],
+        is_crew: bool,
+        mut around: Surroundings<'_>,
+    ) -> Ending {
+        let log_start = self.surround(frame, &mut around);
+        self.set_start(frame, members[0].stack);
+        for member in &*members {
+            assert!(member.register_count >= self.registers);
+            around.sites.arrive(frame.start, member.lanes.lanes(), 1);
+        }
+        frame.sites = address_mut(&mut around.sites.each);
+        frame.first_member = address_mut(members);
+        frame.last_member = frame.first_member + size_of_val(&members[1..]);
+        (frame.is_crew, frame.barriers) = (is_crew.into(), 0);
+
+        // SAFETY: `new` found AVX-512 on this processor, and mapped a function of this type there. It
+        // reaches only what has been borrowed, within the lengths that have been checked, and the
+        // windows that the sites were promised to be good.
+        let halt = unsafe {
+            let function = self.code.as_ptr().add(self.generated.function);
+            std::mem::transmute::<*const u8, Function>(function)(frame)
+        };
+
+        around.log.extend(frame.log - log_start);
+        (around.writes.visible, around.writes.volatile) =
+            (alone(&frame.writes.visible), alone(&frame.writes.volatile));
+        let running = (frame.member - frame.first_member) / size_of::<Member>();
+        for (number, member) in members.iter_mut().enumerate() {
+            let path = &mut member.stack.running;
+            (path.pc, path.lanes) = match number.cmp(&running) {
+                Ordering::Less if frame.goal == END => (0, LaneMask::NONE),
+                Ordering::Less => (frame.goal, member.lanes),
+                Ordering::Equal => (alone(&frame.running.pc), member.lanes),
+                Ordering::Greater => (frame.start, member.lanes),
+            };
+            member.clock += i64::from(path.pc);
+            if !path.lanes.is_empty() {
+                around.sites.arrive(path.pc, path.lanes.lanes(), -1);
+            }
+        }
+        if halt != Halt::Finished {
+            let stack = &mut *members[running].stack;
+            let Path { until, frame: local, callers, .. } = &frame.running;
+            stack.running =
+                Path { until: alone(until), frame: *local, callers: *callers, ..stack.running };
+            stack.set_waiting(&frame.waiting[..frame.depth / size_of::<Path>()]);
+            // It may have jumped to where its path ends.
+            stack.advance(0);
+        } else {
+            members[running].stack.set_waiting(&[]);
+        }
+        Ending { member: running, halt, barriers: frame.barriers }
+    }
+
+    /// Tells the code where everything lies. Returns the address of the log's next record.
+    #[inline(always)]
+    fn surround(&self, frame: &mut Frame, around: &mut Surroundings<'_>) -> usize {
+        let Surroundings { shared, constant_memory, parameters, sites, .. } = around;
         assert!(
             sites.lengths[0] <= shared.len()
                 && sites.lengths[1] <= constant_memory.len()
                 && sites.lengths[2] <= parameters.len()
                 && sites.each.len() > self.targets.len()
         );
-        let indices = &constants[registers.thread_indices as usize..][..3];
-        (frame.constants, frame.thread_indices) =
-            (address(&constants[..self.constants]), address(indices));
-        frame.block_index = registers.block_index;
-        let (words, predicates) = registers.storage_mut();
-        (frame.registers, frame.predicates) =
-            (address_mut(&mut words[..self.registers]), address_mut(predicates));
         (frame.constant_memory, frame.parameters) = (address(constant_memory), address(parameters));
-        (frame.shared, frame.countdowns) =
-            (address_mut(shared), address_mut(&mut countdowns[..self.countdowns]));
-        (frame.local_page_count, frame.local_pages) =
-            (local.pages_mut().len(), address_mut(local.pages_mut()));
+        (frame.shared, frame.targets) = (address_mut(shared), address(&self.targets));
+        frame.constants = address(&around.constants[..self.constants]);
+        frame.countdowns = address_mut(&mut around.countdowns[..self.countdowns]);
+        frame.block_index = around.block_index;
+        (frame.writes.visible, frame.writes.volatile) =
+            (alone(&around.writes.visible), alone(&around.writes.volatile));
+        let room = around.log.room();
         (frame.log, frame.log_end, frame.last_rows) =
             (room.start, room.end, address(&frame.no_rows));
-        (frame.running, frame.writes) = (path, *writes);
-        frame.clock = -i64::from(allowed) - i64::from(path.pc);
-        frame.shapes.iter_mut().for_each(|shape| shape.is_known = 0);
+        room.start
+    }
 
-        // Lanes that wait may need any register.
-        let mut loader = self.generated.entries[path.pc as usize].loader;
+    /// Tells it where to start, which is where a warp with this `stack` stands.
+    #[inline(always)]
+    fn set_start(&self, frame: &mut Frame, stack: &ReconvergenceStack) {
+        let (Path { pc, until, frame: local, callers, .. }, to) =
+            (&stack.running, &mut frame.running);
+        (frame.start, to.until, to.frame, to.callers) = (*pc, alone(until), *local, *callers);
+        frame.shapes.iter_mut().for_each(|shape| shape.is_known = 0);
+        let mut loader = self.generated.entries[*pc as usize].loader;
         frame.depth = size_of_val(stack.waiting());
         if frame.depth > 0 {
             assert!(stack.waiting().iter().all(|path| (path.pc as usize) < self.targets.len()));
             frame.waiting[..stack.depth()].copy_from_slice(stack.waiting());
+            // Lanes that wait may need any register.
             loader = self.generated.loader_of_all;
         }
-        (frame.loader, frame.target) = (start + loader, self.targets[path.pc as usize]);
-        sites.arrive(path.pc, path.lanes.lanes(), 1);
-        (frame.targets, frame.sites) = (address(&self.targets), address_mut(&mut sites.each));
-
-        // SAFETY: `new` found AVX-512 on this processor, and mapped a function of this type there. It
-        // reaches only what has just been borrowed, within the lengths that have been checked, and
-        // the windows that `sites` were promised to be good.
-        let halt = unsafe {
-            let function = self.code.as_ptr().add(self.generated.function);
-            std::mem::transmute::<*const u8, Function>(function)(frame)
-        };
-
-        log.extend(frame.log - room.start);
-        (stack.running, writes.own) = (frame.running, frame.writes.own);
-        stack.set_waiting(&frame.waiting[..frame.depth / size_of::<Path>()]);
-        let ran = (frame.clock + i64::from(stack.running.pc) + i64::from(allowed)) as u32;
-        if halt != Halt::Finished {
-            sites.arrive(stack.running.pc, stack.running.lanes.lanes(), -1);
-            // It may have jumped to where its path ends.
-            stack.advance(0);
-        }
-        (ran, halt)
+        (frame.loader, frame.target) =
+            (self.code.as_ptr().addr() + loader, self.targets[*pc as usize]);
     }
+}
+
+/// Reads a field that has just been written. One wide load of it and its neighbours, as the compiler
+/// would make, has to wait until all earlier stores have reached the host's cache.
+#[inline(always)]
+fn alone<T: Copy>(field: &T) -> T {
+    // SAFETY: a reference is good to read.
+    unsafe { std::ptr::read_volatile(field) }
 }
 
 #[cfg(target_arch = "x86_64")]
@@ -166,11 +222,11 @@ type Function = unsafe extern "sysv64" fn(&mut Frame) -> Halt;
 type Function = unsafe extern "C" fn(&mut Frame) -> Halt;
 
 #[inline(always)]
-fn address<T>(items: &[T]) -> usize {
+pub(crate) fn address<T>(items: &[T]) -> usize {
     items.as_ptr().expose_provenance()
 }
 
 #[inline(always)]
-fn address_mut<T>(items: &mut [T]) -> usize {
+pub(crate) fn address_mut<T>(items: &mut [T]) -> usize {
     items.as_mut_ptr().expose_provenance()
 }

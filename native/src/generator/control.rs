@@ -193,8 +193,7 @@ impl Generator<'_> {
             STORE_Q(frame!(depth), RSI);
             SET(frame!(running.pc), 0_u32);
             XOR(ACTIVE, ACTIVE);
-            SET(EAX, Halt::Finished as u32);
-            JMP(self.stubs.leave);
         );
+        self.finish_member();
     }
 }

@@ -26,6 +26,8 @@ pub struct Entry {
     /// What loads the registers that are live there.
     pub loader: usize,
     pub is_worth_entering: bool,
+    /// Whether the code there relies on nothing that earlier operations have left in the frame.
+    pub starts_line: bool,
 }
 
 /// The labels of code that operations share.
@@ -37,23 +39,31 @@ pub struct Stubs {
     pub resume: Label,
     /// Returns the [`Halt`] in EAX.
     pub leave: Label,
+    /// Yields before a member of a crew has run again.
+    pub no_credit: Label,
 }
 
 impl Stubs {
     pub fn new(assembler: &mut Assembler, operations: usize) -> Self {
-        let (resume, leave) = (assembler.label(), assembler.label());
-        Self { stops: vec![None; operations], savers: FxHashMap::default(), resume, leave }
+        let [resume, leave, no_credit] = [(); 3].map(|()| assembler.label());
+        Self {
+            stops: vec![None; operations],
+            savers: FxHashMap::default(),
+            resume,
+            leave,
+            no_credit,
+        }
     }
 }
 
 impl Generator<'_> {
-    fn live_at(&self, pc: usize) -> Pinned {
+    pub(super) fn live_at(&self, pc: usize) -> Pinned {
         let ranks = self.analysis.pinned.iter().enumerate();
         ranks.map(|(rank, &reg)| Pinned::from(self.analysis.live[pc].contains(reg)) << rank).sum()
     }
 
     /// Loads or saves `registers`.
-    fn move_pinned(&mut self, registers: Pinned, is_load: bool) {
+    pub(super) fn move_pinned(&mut self, registers: Pinned, is_load: bool) {
         let ranks = self.analysis.pinned.iter().enumerate();
         for (rank, &reg) in ranks.filter(|(rank, _)| registers >> rank & 1 != 0) {
             for half in HALVES {
@@ -102,7 +112,7 @@ impl Generator<'_> {
         *self.stubs.stops[self.pc].insert(label)
     }
 
-    fn here(&mut self) -> usize {
+    pub(super) fn here(&mut self) -> usize {
         let label = self.assembler.label();
         self.assembler.place(label);
         self.assembler.offset_of(label)
@@ -114,10 +124,12 @@ impl Generator<'_> {
         self.resume();
         self.assembler.place(self.stubs.leave);
         emit!(self:
-            STORE(frame!(running.lanes), ACTIVE);
             STORE(frame!(running.until), UNTIL);
-            STORE_Q(frame!(clock), CLOCK);
+            LOAD(EDX, EAX);
+            LOAD_Q(RAX, frame!(member));
         );
+        self.save_member();
+        emit!(self: LOAD(EAX, EDX););
         PRESERVED.into_iter().rev().for_each(|register| emit!(self: POP(register);));
         emit!(self:
             VZEROUPPER();
@@ -128,16 +140,12 @@ impl Generator<'_> {
         PRESERVED.into_iter().for_each(|register| emit!(self: PUSH(register);));
         emit!(self:
             LOAD_Q(FRAME, RDI);
-            LOAD_Q(REGISTERS, frame!(registers));
-            LOAD_Q(PREDICATES, frame!(predicates));
             LOAD_Q(CONSTANTS, frame!(constants));
             LOAD_Q(SITES, frame!(sites));
             LOAD_Q(SHARED, frame!(shared));
-            LOAD_Q(CLOCK, frame!(clock));
-            LOAD(ACTIVE, frame!(running.lanes));
-            LOAD(UNTIL, frame!(running.until));
+            LOAD_Q(RAX, frame!(first_member));
         );
-        self.activate();
+        self.load_member();
         emit!(self: JMP_THROUGH(frame!(loader)););
 
         let mut loaders = FxHashMap::default();
@@ -161,6 +169,7 @@ impl Generator<'_> {
                 code,
                 loader: loader(self, live),
                 is_worth_entering: ahead >= WORTH_A_CALL,
+                starts_line: pc == 0 || self.analysis.starts_line[pc],
             });
         }
         entries.reverse();

@@ -19,10 +19,18 @@ macro_rules! site {
     }};
 }
 
+/// A field of the [`Member`](crate::Member) that RAX points at.
+macro_rules! member {
+    ($field:ident) => {
+        $crate::assembler::at(RAX, std::mem::offset_of!($crate::Member<'_>, $field))
+    };
+}
+
 mod access;
 mod by_lanes;
 mod compare;
 mod control;
+mod crew;
 mod double;
 mod entry;
 mod integer;
@@ -51,7 +59,7 @@ const PREDICATES: Register = RDI;
 const CONSTANTS: Register = R12;
 const SITES: Register = R13;
 const SHARED: Register = R14;
-/// As [`Frame::clock`](crate::Frame).
+/// The clock of the running [`Member`](crate::Member).
 const CLOCK: Register = R15;
 /// The running path: its lanes, how many they are, and where it ends.
 const ACTIVE: Register = R8D;
@@ -158,6 +166,7 @@ impl<'a> Generator<'a> {
         let is_covered = match op.opcode {
             Opcode::Branch(branch) => self.branch(branch),
             Opcode::Exit => self.exit(),
+            _ if op.block_barrier().is_some() && op.guard.is_none() => self.barrier(),
             _ => self.straight(op),
         };
         if !is_covered {

@@ -45,6 +45,17 @@ impl LaunchSlot {
 #[derive(Clone)]
 pub struct PerWarp<T>([T; MAX_WARPS]);
 
+impl<T> PerWarp<T> {
+    /// The items of `warps`, in order.
+    #[inline(always)]
+    pub fn each_mut(&mut self, warps: WarpSet) -> impl Iterator<Item = &mut T> {
+        let (mut rest, mut passed) = (self.0.iter_mut(), 0);
+        warps.into_iter().filter_map(move |slot| {
+            rest.nth(slot.index() - std::mem::replace(&mut passed, slot.index() + 1))
+        })
+    }
+}
+
 impl<T: Default> Default for PerWarp<T> {
     fn default() -> Self {
         Self(std::array::from_fn(|_| T::default()))

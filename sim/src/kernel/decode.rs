@@ -3,7 +3,7 @@
 use super::operation::{Action, BarrierOp, Callee, Control, Decoded, MemoryOp, TextureOp};
 use crate::base::Transfer;
 use fermisim_isa::alu::{Alu, IntOp};
-use fermisim_isa::machine::{Access, Barrier, Op, Opcode, Operand, Reg};
+use fermisim_isa::machine::{Access, Op, Opcode, Operand, Reg};
 use fermisim_warp::{Level, Predicate, Source, WarpFn, index_reader, warp_function};
 use rustc_hash::FxHashMap;
 
@@ -129,7 +129,7 @@ impl Decoder {
                 threads: source(1),
                 predicate: predicate(2),
                 result: op.dst.first().copied(),
-                of_block: whole_block_barrier(kind, op),
+                of_block: op.block_barrier(),
             })),
             Opcode::Vote(kind) => Action::Control(Control::Vote {
                 kind,
@@ -147,11 +147,4 @@ fn shifts_address_of(shift: &Op, access: &Op) -> bool {
     let address = access.src.first().and_then(|address| address.reg());
     matches!(shift.opcode, Opcode::Alu(Alu::Int(IntOp::Shl, _)))
         && shift.dst.first().copied() == address
-}
-
-fn whole_block_barrier(kind: Barrier, op: &Op) -> Option<u8> {
-    let is_plain = kind == Barrier::Sync
-        && op.dst.is_empty()
-        && op.src.iter().skip(1).all(|&operand| operand == Operand::ZERO);
-    op.src.first()?.imm()?.try_into().ok().filter(|_| is_plain)
 }

@@ -9,7 +9,7 @@
 use super::core::{Core, Subject};
 use super::execute::{Effect, Outcome};
 use super::probe::probe_if_due;
-use crate::base::{BlockSlot, Cycle, Transfer, WarpSet};
+use crate::base::{BlockSlot, Cycle, Transfer, WarpSet, WarpSlot};
 use crate::kernel::{Grid, MemoryOp};
 use crate::memory::GlobalMemory;
 use fermisim_isa::machine::Caching;
@@ -41,6 +41,68 @@ pub enum Pause {
     EndOfTurn,
 }
 
+/// How far the warps of a block have got with their turns.
+#[derive(Default)]
+pub struct Round {
+    done: WarpSet,
+    pub writes: Writes,
+}
+
+impl Round {
+    /// The warps that can go on now.
+    #[inline(always)]
+    pub fn runnable(&self, core: &Core, block: &BlockTurn<'_>) -> WarpSet {
+        core.residents.blocks[block.block.index()].running & !core.residents.at_barrier & !self.done
+    }
+
+    /// Runs those of `warps` that have credit left, one after another.
+    #[inline(always)]
+    pub fn run_each(
+        &mut self,
+        core: &mut Core,
+        block: &mut BlockTurn<'_>,
+        warps: WarpSet,
+        run_warp: &mut impl FnMut(&mut Core, &mut WarpTurn<'_>) -> Outcome<Pause>,
+    ) -> Outcome<()> {
+        for slot in warps {
+            if core.residents.warps[slot].credit > 0 {
+                self.run(core, block, slot, &mut *run_warp)?;
+            } else {
+                self.done.insert(slot);
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs the warp in `slot` until it pauses.
+    #[inline(always)]
+    pub fn run(
+        &mut self,
+        core: &mut Core,
+        block: &mut BlockTurn<'_>,
+        slot: WarpSlot,
+        run_warp: impl FnOnce(&mut Core, &mut WarpTurn<'_>) -> Outcome<Pause>,
+    ) -> Outcome<()> {
+        let warp = &core.residents.warps[slot];
+        let subject = Subject { slot, grid: block.grid, memory: block.memory, now: block.now };
+        let (end, own) = (block.now.wrapping_add_signed(warp.credit), warp.written);
+        let mut turn = WarpTurn { subject, end, writes: Writes { own, ..self.writes } };
+        let pause = run_warp(core, &mut turn);
+        block.now = turn.subject.now;
+        if pause? == Pause::EndOfTurn {
+            self.done.insert(slot);
+        }
+        let warp = &mut core.residents.warps[slot];
+        (warp.credit, warp.written) = (end.wrapping_sub(block.now) as i64, turn.writes.own);
+        // After a barrier every load must see what the block has written.
+        self.writes.volatile |= warp.written;
+        if !std::mem::take(&mut core.residents.released).is_empty() {
+            self.writes.visible = self.writes.volatile;
+        }
+        Ok(())
+    }
+}
+
 /// Runs the block's warps with `run_warp`, each for its credit.
 #[inline(always)]
 pub fn run_block(
@@ -48,35 +110,13 @@ pub fn run_block(
     block: &mut BlockTurn<'_>,
     mut run_warp: impl FnMut(&mut Core, &mut WarpTurn<'_>) -> Outcome<Pause>,
 ) -> Outcome<()> {
-    let (mut done, mut writes) = (WarpSet::NONE, Writes::default());
+    let mut round = Round::default();
     loop {
-        let runnable =
-            core.residents.blocks[block.block.index()].running & !core.residents.at_barrier & !done;
+        let runnable = round.runnable(core, block);
         if runnable.is_empty() {
             return Ok(());
         }
-        for slot in runnable {
-            let warp = &core.residents.warps[slot];
-            if warp.credit <= 0 {
-                done.insert(slot);
-                continue;
-            }
-            let subject = Subject { slot, grid: block.grid, memory: block.memory, now: block.now };
-            let (end, own) = (block.now + warp.credit as u64, warp.written);
-            let mut turn = WarpTurn { subject, end, writes: Writes { own, ..writes } };
-            let pause = run_warp(core, &mut turn);
-            block.now = turn.subject.now;
-            if pause? == Pause::EndOfTurn {
-                done.insert(slot);
-            }
-            let warp = &mut core.residents.warps[slot];
-            (warp.credit, warp.written) = (end as i64 - block.now as i64, turn.writes.own);
-            // After a barrier every load must see what the block has written.
-            writes.volatile |= warp.written;
-            if !std::mem::take(&mut core.residents.released).is_empty() {
-                writes.visible = writes.volatile;
-            }
-        }
+        round.run_each(core, block, runnable, &mut run_warp)?;
     }
 }
 

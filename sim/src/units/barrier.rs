@@ -2,8 +2,7 @@
 //! have exited.
 
 use crate::base::WarpSet;
-
-pub const BARRIERS: usize = 16;
+pub use fermisim_isa::machine::BARRIERS;
 
 #[derive(Clone, Copy, Default)]
 pub struct BarrierState {

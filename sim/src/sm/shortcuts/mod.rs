@@ -30,7 +30,7 @@ use crate::memory::RowPair;
 use crate::trace::Tracing;
 use fermisim_native::Frame;
 use functional::run_warp_ahead;
-use generated::GeneratedLaunch;
+use generated::{Callable, GeneratedLaunch};
 use issue_loop::{fits_cc20_loop, run_slots};
 use plan::Plan;
 use skim::skim_warp;
@@ -134,11 +134,10 @@ impl Shortcuts {
             {
                 let generated = self.generated[launch.index()]
                     .get_or_insert_with(|| GeneratedLaunch::new(grid));
-                run_block(
-                    core,
-                    block,
+                let mut code = Callable { kernel, frame: &mut self.frame };
+                level.run(
                     #[inline(always)]
-                    |core, turn| generated.run_warp(core, (kernel, &mut self.frame), turn),
+                    || generated.run_block(core, &mut code, block),
                 )
             }
             Tracing::Off | Tracing::Record(_) => level.run(

@@ -165,6 +165,7 @@ impl<'a> Comparison<'a> {
         }
         let mut text = table.to_string();
         for (label, side) in labels.iter().zip(self.results) {
+            text.extend(side.sampled.map(|sampled| format!("\n{label} is {sampled}.\n")));
             text.extend(
                 side.refusal
                     .as_ref()

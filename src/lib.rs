@@ -77,5 +77,5 @@ pub use fermisim_sim::{AddressMode, ChannelType, Filter, Texture, TextureLayout}
 pub use fermisim_sim::{
     Arg, BitFlips, BlockResources, ComputeCapability, CopyReport, Device, Dim3, Error, ErrorKind,
     Event, Finding, Gpu, HotLine, Kernel, KernelReport, Launch, Limiter, Module, Occupancy,
-    Options, Parameter, Pointer, Progress, Report, Result, Simd, Stream, Wait, occupancy,
+    Options, Parameter, Pointer, Progress, Report, Result, Sampled, Simd, Stream, Wait, occupancy,
 };

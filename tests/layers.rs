@@ -12,7 +12,8 @@ type Layers = [(&'static str, &'static [&'static str])];
 const CRATES: &Layers = &[
     ("isa", &[]),
     ("warp", &["isa"]),
-    ("sim", &["isa", "warp"]),
+    ("native", &["isa", "warp"]),
+    ("sim", &["isa", "warp", "native"]),
     ("traces", &["isa", "sim"]),
     ("bulk", &["isa", "sim"]),
     ("toolchain", &["isa"]),
@@ -38,8 +39,10 @@ const SM: &Layers = &[
     ("port", &["execute"]),
     ("core", &["execute", "replay", "cost", "issue", "observe", "port"]),
     ("timed", &["execute", "cost", "issue", "core"]),
-    ("functional", &["execute", "core"]),
-    ("shortcuts", &["execute", "issue", "core", "functional"]),
+    ("probe", &["execute", "core"]),
+    ("functional", &["execute", "core", "probe"]),
+    ("shortcuts", &["execute", "issue", "core", "probe", "functional"]),
+    ("untimed", &["execute", "port", "core", "functional", "shortcuts", "Sm"]),
 ];
 
 fn root() -> &'static Path {

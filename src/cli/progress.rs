@@ -13,6 +13,8 @@ use std::time::{Duration, Instant};
 const QUIET_START: Duration = Duration::from_millis(500);
 /// The least time between two bars, when a host program takes the terminal back in between.
 const PAUSE: Duration = Duration::from_millis(100);
+/// A run looks long once its kernel seems to need this much time, or it has taken that.
+const LONG_RUN: Duration = Duration::from_secs(10);
 
 /// Clears the bar when dropped.
 pub struct Shown {
@@ -39,7 +41,7 @@ impl Bar {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn draw(&self, progress: &crate::Progress, started: Instant) {
+    fn draw(&self, progress: &crate::Progress, started: Instant, could_sample: bool) {
         let mut state = self.state();
         if Instant::now() < state.quiet_until {
             return;
@@ -55,8 +57,21 @@ impl Bar {
             state.set_len(progress.blocks);
             state.set_pos(progress.finished_blocks);
         });
-        bar.set_message(format!("{}, {} cycles", plain(&progress.kernel), count(progress.cycles)));
+        let is_long = could_sample
+            && looks_long(started.elapsed(), progress.finished_blocks, progress.blocks);
+        // It comes first, since the end of a long line is cut off.
+        let hint = if is_long { "(--sample is faster) " } else { "" };
+        bar.set_message(format!(
+            "{hint}{}, {} cycles",
+            plain(&progress.kernel),
+            count(progress.cycles)
+        ));
     }
+}
+
+fn looks_long(elapsed: Duration, finished_blocks: u64, blocks: u64) -> bool {
+    let times = if finished_blocks == 0 { 1.0 } else { blocks as f64 / finished_blocks as f64 };
+    elapsed >= LONG_RUN / 5 && elapsed.as_secs_f64() * times >= LONG_RUN.as_secs_f64()
 }
 
 impl Console for Bar {
@@ -78,8 +93,9 @@ pub fn show(gpu: &mut Gpu) -> Shown {
     let started = Instant::now();
     let bar = Arc::new(Bar(Mutex::new(State { drawn: None, quiet_until: started + QUIET_START })));
     if !ProgressBar::no_length().is_hidden() {
-        let bar = Arc::clone(&bar);
-        gpu.on_progress(move |progress| bar.draw(progress, started));
+        let (bar, options) = (Arc::clone(&bar), gpu.options());
+        let could_sample = !options.sample && !options.functional;
+        gpu.on_progress(move |progress| bar.draw(progress, started, could_sample));
     }
     let (doorbell, to_clear) = (gpu.driver().doorbell(), Arc::clone(&bar));
     let last_words = cleanup::last_words(move || {
@@ -89,4 +105,17 @@ pub fn show(gpu: &mut Gpu) -> Shown {
         format!("interrupted: {}", lines.collect::<Vec<_>>().join("\n"))
     });
     Shown { bar, _last_words: last_words }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_run_looks_long_by_its_age_or_by_the_blocks_that_are_left() {
+        let looks_long =
+            |seconds, finished| looks_long(Duration::from_secs(seconds), finished, 100);
+        assert!(looks_long(3, 10) && looks_long(10, 0) && looks_long(10, 100));
+        assert!(!looks_long(1, 1) && !looks_long(3, 0) && !looks_long(3, 50));
+    }
 }

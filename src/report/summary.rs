@@ -101,6 +101,10 @@ pub fn text(outcome: &Outcome, profiles: &[Profile]) -> String {
         device.shader_mhz
     );
 
+    if let Some(sampled) = report.sampled {
+        text += &format!("Sampled: each time, stall and cache figure is {sampled}\n");
+    }
+
     let groups = Launches::by_kernel(profiles, device, !functional);
     let mut by_time: Vec<u64> = groups.iter().map(|launches| launches.cycles).collect();
     by_time.sort_unstable_by(|a, b| b.cmp(a));
@@ -130,7 +134,8 @@ pub fn text(outcome: &Outcome, profiles: &[Profile]) -> String {
         );
     }
     if !functional {
-        text += &format!("Total     {}\n", duration(report.time_us));
+        let sampled = report.sampled.map_or(String::new(), |sampled| format!(", {sampled}"));
+        text += &format!("Total     {}{sampled}\n", duration(report.time_us));
     }
     let (rate, threads) = (
         host.warp_instructions_per_second / 1e6,

@@ -126,6 +126,8 @@ interface Problem {
 interface Run {
   device: Device;
   functional: boolean;
+  /** In a sampled run, how much was timed. */
+  estimate: string | null;
   us: number;
   stallNames: string[];
   stallMeanings: string[];

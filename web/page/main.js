@@ -40,7 +40,8 @@ function showRun(run) {
   const { device, kernels } = run;
   document.title = `${kernels[0]?.name ?? "A run"}${run.allKernels > 1 ? " and more" : ""} on the ${device.title}`;
   put("#title", [document.title]);
-  const time = run.functional ? "A functional run" : `${duration(run.us)} in all`;
+  const estimate = run.estimate === null ? "" : `. Each time, stall and cache figure is ${run.estimate}`;
+  const time = run.functional ? "A functional run" : `${duration(run.us)} in all${estimate}`;
   put("#overview", [
     `${time}. Compute capability ${device.cc}, ${device.sms} SMs at ${device.mhz} MHz, ${device.gbs} GB/s. Simulated by fermisim.`,
   ]);

@@ -41,9 +41,11 @@ fn events<S: Serializer>(history: &History, serializer: S) -> Result<S::Ok, S::E
             }))?;
         }
     }
+    let estimate = history.sampled.map_or(String::new(), |sampled| format!(" ({sampled})"));
     for (process, name) in
         [(ENGINES, format!("{}: engines", history.device)), (STREAMS, "streams".into())]
     {
+        let name = name + &estimate;
         events.serialize_element(
             &json!({ "name": "process_name", "ph": "M", "pid": process, "args": { "name": name } }),
         )?;

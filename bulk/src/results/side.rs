@@ -1,7 +1,7 @@
 //! One result, reduced to where its time went and the figures that may explain that.
 
 use fermisim_sim::SourceText;
-use fermisim_sim::{Error, Result};
+use fermisim_sim::{Error, Result, Sampled};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -35,6 +35,7 @@ struct Stored {
     copies: Vec<Span>,
     #[serde(default)]
     functional: bool,
+    sampled: Option<Sampled>,
     #[serde(default)]
     findings: Vec<Finding>,
     #[serde(default)]
@@ -80,6 +81,9 @@ pub struct Side {
     /// Why it could not run.
     pub refusal: Option<String>,
     pub time_us: Option<f64>,
+    /// How much was timed, if that is an estimate.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sampled: Option<Sampled>,
     /// The parts of `time_us`, which sum to it.
     pub parts_us: BTreeMap<&'static str, f64>,
     /// The time of each kernel, summed over its launches.
@@ -207,6 +211,7 @@ impl Side {
             label: label.into(),
             refusal: None,
             time_us: Some(stored.time_us),
+            sampled: stored.sampled,
             parts_us: stored.parts(),
             kernels_us,
             figures: stored.figures(),

@@ -2,8 +2,9 @@
 
 use super::findings::Finding;
 use crate::device::Occupancy;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
+use std::fmt;
 
 /// Everything that a device has finished. In a functional run all times are zero.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -28,7 +29,7 @@ pub struct Report {
 }
 
 /// The part of a sampled run, or of one of its launches, that was timed.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
 #[non_exhaustive]
 pub struct Sampled {
     /// The share of its warp instructions, from 0 to 1.
@@ -43,6 +44,19 @@ impl Sampled {
         let timed_share =
             if untimed == 0 { 1.0 } else { timed_instructions as f64 / instructions as f64 };
         Self { timed_share, timed_instructions }
+    }
+}
+
+/// As in "an estimate from timing 4.2% of the instructions".
+impl fmt::Display for Sampled {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let percent = 100.0 * self.timed_share;
+        let (percent, digits) = match percent {
+            ..0.1 => (percent, 3),
+            100.0.. => (percent, 0),
+            _ => (percent.min(99.9), 1),
+        };
+        write!(out, "an estimate from timing {percent:.digits$}% of the instructions")
     }
 }
 

@@ -13,7 +13,11 @@ use rustc_hash::FxBuildHasher;
 use std::hash::{BuildHasher, Hash};
 
 /// A speed with a mean of 1 and this standard deviation, which for different `names` is as good as random.
+#[inline(always)]
 fn pace(name: impl Hash, spread: f64) -> f64 {
+    if spread == 0.0 {
+        return 1.0;
+    }
     // Hashed twice, since once leaves a pattern in numbers that count up.
     let hash = FxBuildHasher.hash_one(name);
     let even = (FxBuildHasher.hash_one(hash ^ hash >> 32) >> 40) as f64 / f64::from(1 << 24);
@@ -59,12 +63,8 @@ impl Turns<'_> {
         let length = core.port.turn_length as f64 * pace(number, of_blocks);
         for slot in running {
             let warp = &mut core.residents.warps[slot];
-            let own = if of_warps == 0.0 {
-                length
-            } else {
-                length * pace((number, warp.number), of_warps)
-            };
-            (warp.credit, warp.written) = (warp.credit.min(0) + own.ceil() as i64, 0);
+            let own = (length * pace((number, warp.number), of_warps)) as i64;
+            (warp.credit, warp.written) = (warp.credit.min(0) + own.max(1), 0);
         }
         let mut turn = BlockTurn { block, grid: context.grid(launch), memory, now: *now };
         let ran = match &mut self.shortcuts {

@@ -4,7 +4,7 @@ use super::options::{CompileOptions, DeviceOptions, EngineOptions};
 use super::probes::ProbeOptions;
 use crate::cli::debugger::{self, Prompt};
 use crate::workload::Workload;
-use crate::{Gpu, Result};
+use crate::{Error, Gpu, Result};
 use fermisim_sim::probe::Probes;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -34,6 +34,9 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
+    if arguments.engine.sample {
+        return Err(Error::input("the debugger shows every cycle, so it cannot `--sample`"));
+    }
     let (device, workload) = (arguments.device.resolve()?, Workload::find(&arguments.workload)?);
     let workload = workload.compiled_with(arguments.compile.resolve(&device));
     let console = Prompt::new(arguments.script.as_deref(), &arguments.ex, arguments.interactive)?;

@@ -98,6 +98,7 @@ fn data(outcome: &Outcome, profiles: &[Profile], sources: &Sources) -> Value {
             "doubleRate": device.features().doubles.then(|| peak(device.double_lanes)),
         },
         "functional": outcome.functional,
+        "estimate": report.sampled.map(|sampled| sampled.to_string()),
         "us": report.time_us,
         "stallNames": Stall::NAMES,
         "stallMeanings": Stall::NAMES.iter().map(stall).collect::<Vec<_>>(),

@@ -50,13 +50,16 @@ impl Gauge<'_> {
     /// A guess at the launch's whole length, from the blocks that have ended or else from its age.
     pub fn likely_cycles(&self) -> f64 {
         let age = self.now.saturating_sub(self.start) as f64;
-        let running = self.warps().sum::<u64>() / u64::from(self.grid.warps_per_block());
-        let started = (self.finished_blocks + running).max(1);
+        let started = (self.finished_blocks + self.running_blocks()).max(1);
         age * (self.grid.grid.count() as f64 / started as f64).max(if self.has_blocks_left {
             1.0
         } else {
             4.0
         })
+    }
+
+    pub fn running_blocks(&self) -> u64 {
+        self.warps().sum::<u64>() / u64::from(self.grid.warps_per_block())
     }
 
     /// For each SM, the warps that are running or about to start.

@@ -12,6 +12,11 @@ const LIKE_SIZE: f64 = 0.2;
 const FEW_WAVES: u64 = 6;
 /// The error of a forecast that earns trust.
 const GOOD_FORECAST: f64 = 0.03;
+/// The error that the sum of all forecasts should have, as a share of the run. Each precedent stands
+/// for at most one part in `LEAST_TIMED` of the run so far.
+const WANTED_ERROR: f64 = 0.015;
+const LEAST_TIMED: f64 = 12.0;
+const ERRORS_REMEMBERED: f64 = 4.0;
 /// Launches that go untimed in a row: at first, and at most.
 const FIRST_RUN: u32 = 4;
 const LONGEST_RUN: u32 = 128;
@@ -68,6 +73,8 @@ pub struct KernelHistory {
     precedents: VecDeque<Precedent>,
     /// Good forecasts in a row.
     streak: u32,
+    /// The mean for the latest forecasts that were checked.
+    squared_error: f64,
     /// The launches that go untimed after each precedent, and those of them that are left.
     run: u32,
     left: u32,
@@ -115,8 +122,9 @@ impl KernelHistory {
         Some(Forecast { cycles: cycles.max(steepest * size / 2.0), nearest, is_like })
     }
 
-    /// Takes in a timed launch, and trusts the forecasts as far as it bears them out.
-    pub fn learn(&mut self, precedent: Precedent) {
+    /// Takes in a timed launch, and trusts the forecasts as far as it bears them out. Kernels have run
+    /// for `busy_cycles` so far.
+    pub fn learn(&mut self, precedent: Precedent, busy_cycles: Cycle) {
         let forecast = self.forecast(precedent.filling, &precedent.work);
         let cycles = precedent.cycles as f64;
         let (error, lacked) = forecast.map_or((1.0, 0.0), |forecast| {
@@ -125,6 +133,7 @@ impl KernelHistory {
                 if forecast.is_like { cycles / forecast.cycles - 1.0 } else { 0.0 },
             )
         });
+        let is_first = self.precedents.is_empty();
         // The error has grown since the last precedent, so on average it was half as great.
         self.correction += std::mem::take(&mut self.forecast_cycles) * lacked / 2.0;
         if error <= GOOD_FORECAST {
@@ -137,6 +146,15 @@ impl KernelHistory {
         } else {
             self.streak = 0;
             self.run = if error <= 2.0 * GOOD_FORECAST { self.run / 2 } else { 0 };
+        }
+        // Where each launch is a small part of the run, errors of chance even out.
+        if !is_first {
+            self.squared_error += (error * error - self.squared_error) / ERRORS_REMEMBERED;
+        }
+        let needed = self.squared_error / (WANTED_ERROR * WANTED_ERROR);
+        let affordable = busy_cycles as f64 / cycles / needed.max(LEAST_TIMED);
+        if self.precedents.len() >= ERRORS_REMEMBERED as usize {
+            self.run = self.run.max((affordable as u32).min(LONGEST_RUN));
         }
         // Runs of one length could keep meeting the same one of a pattern of launches.
         self.left = self.run - self.run.min(self.streak % 3);

@@ -57,6 +57,8 @@ pub struct Sampled {
     /// The measurements so far, and the sum of the squares of their likely errors.
     measurements: f64,
     squared_errors: f64,
+    /// How long kernels had run before it. Its errors are a share of the whole run.
+    earlier_cycles: Cycle,
     /// Cycles that the estimate so far lacks, and that the next skip makes up for.
     correction: f64,
     /// What timing would have counted in the skips, and their instructions.
@@ -134,12 +136,6 @@ impl Sampled {
         let cycles = skip.let_pass(skip.cycles());
         self.correction = skip.cycles() - skip.passed as f64;
         self.account_for(&skip, gauge.grid);
-        if std::env::var("DBG").is_ok() {
-            eprintln!(
-                "S t={} cycles={} like={:.0} unlike={:.0} model={:.0}",
-                gauge.now, skip.passed, skip.like.total, skip.unlike.total, skip.model.work.total
-            );
-        }
         self.state = State::Measuring(Windows::new(
             gauge.now + cycles,
             skip.last.counters[Counter::WarpInstructions],
@@ -177,7 +173,8 @@ impl Sampled {
     /// length add up to that of one over the root of n.
     fn skip_length(&self, measurement: &Measurement, gauge: &Gauge<'_>) -> f64 {
         let skips = self.squared_errors / self.measurements / (WANTED_ERROR * WANTED_ERROR);
-        let length = gauge.likely_cycles() / skips.max(4.0) / measurement.cycles as f64;
+        let cycles = gauge.likely_cycles() + self.earlier_cycles as f64;
+        let length = cycles / skips.max(4.0) / measurement.cycles as f64;
         length.clamp(SHORTEST_SKIP, LONGEST_SKIP)
     }
 }
@@ -241,6 +238,7 @@ impl Sampler {
             last_skip: None,
             measurements: 1.0,
             squared_errors: FIRST_ERROR * FIRST_ERROR,
+            earlier_cycles: busy_cycles,
             correction: 0.0,
             estimated: Statistics::default(),
             untimed_instructions: 0,
@@ -296,7 +294,8 @@ impl Sampler {
             return;
         } else if is_warm && sampled.is_alone {
             let (work, counts) = (Work::timed(code, &ended.statistics), ended.statistics.clone());
-            history.learn(Precedent { filling, work, cycles, draining: ended.draining, counts });
+            let precedent = Precedent { filling, work, cycles, draining: ended.draining, counts };
+            history.learn(precedent, sampled.earlier_cycles);
         } else if sampled.is_alone && history.allows(filling).is_none() {
             // The caches lacked what the untimed launches would have left there. They will have it
             // when this kernel comes round again.

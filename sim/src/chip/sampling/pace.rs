@@ -6,6 +6,8 @@ use super::gauge::Gauge;
 /// Instructions for each warp.
 const FIRST_TURN: u64 = 32;
 const LONGEST_TURN: u64 = 256;
+/// For blocks that will have ended before timing goes on.
+const LONGEST_CARELESS_TURN: u64 = 1024;
 
 /// The part of the differences in speed in a window that lasts, for blocks and for warps, and the most that does.
 const LASTING_SPREADS: [f64; 2] = [0.7, 0.15];
@@ -17,15 +19,16 @@ pub struct Pace {
     done: Vec<u64>,
     /// The warps that had the last turn.
     warps: u64,
+    /// As in [`Measurement`](super::windows::Measurement), but only the part that lasts.
+    spreads: [f64; 2],
 }
 
 impl Pace {
     /// With no `speeds`, all SMs are taken to be alike.
     pub fn new(speeds: Vec<u64>, spreads: [f64; 2], gauge: &Gauge<'_>) -> Self {
-        let mut pace = Self { done: vec![0; speeds.len()], speeds, warps: 1 };
         let spreads = [0, 1].map(|kind| (LASTING_SPREADS[kind] * spreads[kind]).min(WIDEST_SPREAD));
-        gauge.chip.all_sms().for_each(|mut sm| sm.port().pace_spreads = spreads);
-        pace.set_turns(gauge, FIRST_TURN);
+        let mut pace = Self { done: vec![0; speeds.len()], speeds, warps: 1, spreads };
+        pace.set_turns(gauge, FIRST_TURN, true);
         pace
     }
 
@@ -40,12 +43,17 @@ impl Pace {
         all
     }
 
-    /// Prepares the next turn, after one of so many `instructions`.
-    pub fn set_turns(&mut self, gauge: &Gauge<'_>, instructions: u64) {
+    /// Prepares the next turn, after one of so many `instructions`. Long and even turns are faster, and
+    /// will do unless the running blocks may be `timed_again`.
+    pub fn set_turns(&mut self, gauge: &Gauge<'_>, instructions: u64, timed_again: bool) {
         let warps: Vec<u64> = gauge.warps().collect();
         let mean = instructions / std::mem::replace(&mut self.warps, warps.iter().sum()).max(1);
         // A long block must not get much further in a turn than the short ones beside it.
-        let length = (mean + mean / 8 + 8).min(LONGEST_TURN);
+        let (length, spreads) = match timed_again {
+            true => ((mean + mean / 8 + 8).min(LONGEST_TURN), self.spreads),
+            false => ((2 * mean + 8).min(LONGEST_CARELESS_TURN), [0.0; 2]),
+        };
+        gauge.chip.all_sms().for_each(|mut sm| sm.port().pace_spreads = spreads);
         if self.speeds.is_empty() {
             return gauge.chip.all_sms().for_each(|mut sm| sm.port().turn_length = length);
         }

@@ -9,8 +9,13 @@ use crate::kernel::Code;
 
 /// How far the mix, or in a launch's tail the number of warps, may drift from what was timed.
 pub const DRIFT: f64 = 0.1;
+/// It must do so for this many times the work that was timed.
+const UNLIKE_FOR_GOOD: f64 = 2.5;
 /// Reading the counts takes time, so it waits for at least this many instructions.
 const LEAST_BETWEEN_READINGS: u64 = 100_000;
+
+/// How many generations of blocks it takes until they have drifted apart as they do with timing.
+const LIVES_TO_SETTLE: f64 = 3.0;
 
 /// The work since the launch's last timed quantum.
 pub struct Skip {
@@ -74,13 +79,15 @@ impl Skip {
         self.last.counters[Counter::WarpInstructions] - self.first.instructions()
     }
 
-    /// Takes in the launch's `counts` as they now are, and says whether the new work is like the model's.
+    /// Takes in the launch's `counts` as they now are, and says whether the work has changed for good.
+    /// One odd reading is no proof, since blocks that start together go through their phases together.
     pub fn read(&mut self, code: &Code, counts: Statistics) -> bool {
-        let work = Work::probed(code, &counts.since(&self.last), &counts.probes);
-        let is_like = !self.watches_mix || work.distance(&self.model.work) <= DRIFT;
-        (if is_like { &mut self.like } else { &mut self.unlike }).add(&work);
+        self.unlike.add(&Work::probed(code, &counts.since(&self.last), &counts.probes));
         (self.last, self.unread) = (counts, 0);
-        is_like
+        if !self.watches_mix || self.unlike.distance(&self.model.work) <= DRIFT {
+            self.like.add(&std::mem::take(&mut self.unlike));
+        }
+        self.unlike.total >= UNLIKE_FOR_GOOD * self.model.work.total
     }
 
     /// Call it after each turn. Says whether to go on untimed.
@@ -91,18 +98,27 @@ impl Skip {
             && !gauge.has_blocks_left
             && gap(gauge.warps().sum::<u64>() as f64, self.model.warps as f64) > DRIFT;
         let in_model = self.model.counts.counters[Counter::WarpInstructions];
-        let enough = if self.watches_mix {
-            in_model / 2
-        } else {
-            (in_model / 4).max(LEAST_BETWEEN_READINGS)
-        };
+        let enough =
+            if self.watches_mix { in_model } else { (in_model / 2).max(LEAST_BETWEEN_READINGS) };
         if self.unread >= enough || has_thinned {
-            let is_like = self.read(&gauge.grid.code, gauge.read().counts);
-            if !is_like || has_thinned || self.work() >= self.limit {
+            let has_changed = self.read(&gauge.grid.code, gauge.read().counts);
+            if has_changed || has_thinned || self.work() >= self.limit {
                 return false;
             }
         }
-        self.pace.set_turns(gauge, instructions);
+        self.pace.set_turns(gauge, instructions, self.watches_mix && self.is_near_its_end(gauge));
         true
+    }
+
+    /// Whether it may end, or the launch's tail begin, within a few lives of a block.
+    fn is_near_its_end(&self, gauge: &Gauge<'_>) -> bool {
+        let running = gauge.running_blocks();
+        let blocks_left = gauge.grid.grid.count().saturating_sub(gauge.finished_blocks + running);
+        let instructions = self.last.counters[Counter::WarpInstructions] + self.unread;
+        let each_block = instructions as f64 / gauge.finished_blocks as f64;
+        let each_work =
+            self.model.counts.counters[Counter::WarpInstructions] as f64 / self.model.work.total;
+        let to_go = (self.limit - self.work()) * each_work - self.unread as f64;
+        (to_go / each_block).min(blocks_left as f64) <= LIVES_TO_SETTLE * running as f64
     }
 }

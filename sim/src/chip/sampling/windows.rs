@@ -145,18 +145,6 @@ impl Windows {
             && gap(earlier.rate(), later.rate()) <= STEADY_RATE
             && earlier.work.distance(&later.work) <= STEADY_MIX
             && (gauge.has_blocks_left || gap(first.warps as f64, last.warps as f64) <= STEADY_MIX);
-        if std::env::var("DBG").is_ok() {
-            eprintln!(
-                "W t={} len={} rate={:.4} {:.4} d={:.3} warps={} spread={:.3?} steady={is_steady}",
-                gauge.now,
-                later.cycles,
-                earlier.rate(),
-                later.rate(),
-                earlier.work.distance(&later.work),
-                last.warps,
-                later.spreads
-            );
-        }
         (is_steady && last.warps > 0).then(|| Measurement::between(first, last, code))
     }
 }

@@ -50,7 +50,7 @@ pub struct Arguments {
 }
 
 /// A point's row. A refusal or a fault is a result; bad input is not.
-fn row(point: &Point, sweep: &str, simulated: Result<Outcome>) -> Result<Row> {
+fn row(point: &Point, sweep: &str, is_sampled: bool, simulated: Result<Outcome>) -> Result<Row> {
     let (status, message) = match &simulated {
         Ok(_) => ("ok", ""),
         Err(error) if error.kind() == ErrorKind::Input => return Err(error.clone()),
@@ -84,10 +84,13 @@ fn row(point: &Point, sweep: &str, simulated: Result<Outcome>) -> Result<Row> {
             sum(|kernel| kernel.counters["dram_read_bytes"] + kernel.counters["dram_write_bytes"]),
         ),
         ("occupancy", json!(longest.map(|launch| launch.report().occupancy.occupancy))),
-        ("error", json!(message)),
-        ("sweep", json!(sweep)),
     ];
-    row.extend(results.map(|(key, value)| (key.into(), value)));
+    let share = report.and_then(|report| report.sampled).map(|sampled| sampled.timed_share);
+    let estimate = is_sampled.then(|| ("estimate_timed_share", json!(share)));
+    let last = [("error", json!(message)), ("sweep", json!(sweep))];
+    row.extend(
+        results.into_iter().chain(estimate).chain(last).map(|(key, value)| (key.into(), value)),
+    );
     Ok(row)
 }
 
@@ -102,17 +105,20 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let data = subject.workload().map(|workload| (workload, workload.data_stamps()));
     let mut options = arguments.engine.resolve();
     let mut identity = Sha256::new_with_prefix(format!(
-        "{}{:?}{:?}",
+        "{}{:?}{:?}{}",
         subject.fingerprint(points.iter().map(|point| &point.device))?,
         options.max_cycles,
-        options.max_registers
+        options.max_registers,
+        if options.sample { "sampled" } else { "" }
     ));
     points.iter().for_each(|point| identity.update(format!("{:?}", point.device)));
     let sweep = format!("s{}", hex::encode(identity.finalize()))[..12].to_owned();
 
     let format = arguments.format.or(arguments.json.then_some(Format::Jsonl));
-    let columns =
-        row(&points[0], &sweep, Err(Error::new(ErrorKind::Refused, "")))?.keys().cloned().collect();
+    let columns = row(&points[0], &sweep, options.sample, Err(Error::new(ErrorKind::Refused, "")))?
+        .keys()
+        .cloned()
+        .collect();
     let results = Results::open(destination, format, columns, &sweep)?;
     let is_ours = |point: &&Point| {
         arguments.shard.is_none_or(|shard| shard.has(point.number)) && !results.has(point.number)
@@ -128,7 +134,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let (results, bar) = (Mutex::new(results), ProgressBar::new(remaining.len() as u64));
     let finished = pool.install(|| {
         remaining.into_iter().par_bridge().try_for_each(|point| {
-            let row = row(point, &sweep, subject.simulate(&point.device, &options))?;
+            let row =
+                row(point, &sweep, options.sample, subject.simulate(&point.device, &options))?;
             if let Some((workload, stamps)) = &data {
                 workload.check_data_unchanged(stamps)?;
             }

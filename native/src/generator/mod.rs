@@ -234,7 +234,9 @@ impl<'a> Generator<'a> {
             None if op.opcode.access().is_some() => self.access(op),
             None => self.compute(op),
         };
-        self.count_passed();
+        if is_covered {
+            self.count_passed();
+        }
         is_covered
     }
 

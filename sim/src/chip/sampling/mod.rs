@@ -154,11 +154,13 @@ impl Sampled {
     /// between the two, nearer to the one whose work was more like its own.
     fn weigh(&mut self, new: &Measurement) {
         const HAIR: f64 = 0.01;
+        const FEW_WARPS_GONE: f64 = 0.25;
         let Some(skip) = self.last_skip.take() else { return };
         let old = &skip.model;
+        // If many warps have gone, they went after the skip, and the new rate says little about it.
+        let thinned = (gap(old.warps as f64, new.warps as f64) - FEW_WARPS_GONE).max(0.0);
         for work in [&skip.like, &skip.unlike] {
             let [from_old, from_new] = [old, new].map(|known| work.distance(&known.work) + HAIR);
-            let thinned = gap(old.warps as f64, new.warps as f64);
             self.correction +=
                 work.total * (new.rate() - old.rate()) * from_old / (from_old + from_new + thinned);
         }

@@ -46,13 +46,13 @@ fn differences(seeds: &[u64]) -> Vec<String> {
     let all_agree: String = seeds.iter().map(|seed| format!("{seed} agrees\n")).collect();
     let mut differences = Vec::new();
     for device in ["8800gtx", "gtx280", "gtx480"] {
-        for limit in ["", "--maxrregcount 10"] {
-            let ran = run(&folder, &format!("exec a.out -d {device} {limit} --json-out run.json"));
+        for flags in ["", "--maxrregcount 10", "--functional", "--functional --maxrregcount 10"] {
+            let ran = run(&folder, &format!("exec a.out -d {device} {flags} --json-out run.json"));
             if ran.code != 0 || ran.stdout != all_agree {
                 let lines = ran.stdout.lines().chain(ran.stderr.lines());
                 let said: Vec<_> = lines.filter(|line| !line.ends_with("agrees")).take(8).collect();
-                differences.push(format!("{device} {limit}: {}", said.join("\n")));
-            } else if !limit.is_empty() {
+                differences.push(format!("{device} {flags}: {}", said.join("\n")));
+            } else if flags.contains("maxrregcount") {
                 let json: serde_json::Value =
                     serde_json::from_slice(&folder.read("run.json")).unwrap();
                 let kernels = json["kernels"].as_array().unwrap();

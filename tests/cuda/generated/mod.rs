@@ -13,7 +13,7 @@ use std::ops::Range;
 
 const USUAL_SEEDS: Range<u64> = 0..12;
 /// Each has shown a fault of clang 14, 16 or 22.
-const TELLING_SEEDS: [u64; 5] = [15, 115, 214, 1659, 1810];
+const TELLING_SEEDS: [u64; 6] = [15, 115, 214, 1659, 1810, 3102];
 const PROGRAMS_IN_A_FILE: usize = 50;
 
 fn seeds() -> Vec<u64> {

@@ -30,7 +30,8 @@ pub fn define_beyond_width(shift: &IrInstruction, code: &mut Builder<'_, '_>) ->
 /// alone a shift that is written in PTX.
 pub fn keep_sign(shift: &IrInstruction, code: &mut Builder<'_, '_>) -> Option<String> {
     let (ty, value, count) = (shift.opcode() == "ashr").then(|| shift.binary())??;
-    let (bits @ (32 | 64), count) = (integer_bits(ty)?, count.parse::<u32>().ok()?) else {
+    // A packed bit-field can have an odd width, which the back end makes 32 or 64.
+    let (bits @ 17..=64, count) = (integer_bits(ty)?, count.parse::<u32>().ok()?) else {
         return None;
     };
     // The back end moves a mask past a change of width.
@@ -39,5 +40,15 @@ pub fn keep_sign(shift: &IrInstruction, code: &mut Builder<'_, '_>) -> Option<St
         source = code.definition(value_of(source.text.rsplit_once(" to ")?.0))?;
     }
     let (_, _, mask) = (source.opcode() == "and").then(|| source.binary())??;
-    mask.starts_with('-').then(|| opaque(&format!("shr.s{bits} $0, $1, {count};"), ty, ty, value))
+    if !mask.starts_with('-') {
+        return None;
+    }
+    let wide_bits = bits.next_power_of_two();
+    let (wide, ptx) = (format!("i{wide_bits}"), format!("shr.s{wide_bits} $0, $1, {count};"));
+    if bits == wide_bits {
+        return Some(opaque(&ptx, ty, ty, value));
+    }
+    let extended = code.value(format!("sext {ty} {value} to {wide}"));
+    let shifted = code.value(opaque(&ptx, &wide, &wide, &extended));
+    Some(format!("trunc {wide} {shifted} to {ty}"))
 }

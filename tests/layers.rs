@@ -42,6 +42,9 @@ const SM: &Layers = &[
     ("probe", &["execute", "core"]),
     ("functional", &["execute", "core", "probe"]),
     ("shortcuts", &["execute", "issue", "core", "probe", "functional"]),
+    // The type that holds all of those. `untimed` has some of its methods.
+    ("Sm", &[]),
+    ("untimed", &["execute", "port", "core", "functional", "shortcuts", "Sm"]),
 ];
 
 fn root() -> &'static Path {
@@ -206,8 +209,7 @@ fn the_folders_of_sim_import_only_those_below() {
 #[test]
 fn the_parts_of_an_sm_keep_apart() {
     assert_eq!(
-        // `untimed` is a part of `Sm` itself, which holds all the others.
-        violations("sim/src", &["sm"], |own, other| own == "untimed" || allows(SM, own, other)),
+        violations("sim/src", &["sm"], |own, other| allows(SM, own, other)),
         BTreeSet::new()
     );
 }

@@ -3,7 +3,7 @@
 use super::Chip;
 use super::lockstep::{SharedDebugger, run_in_lockstep};
 use super::memory_system::MemorySystem;
-use super::sampling::{Sampled, Sampler};
+use super::sampling::{SampledLaunch, Sampler};
 use super::texture_clusters::share_texture_units;
 use super::work_distributor::WorkDistributor;
 use super::workers::Workers;
@@ -28,7 +28,7 @@ pub(super) struct Running {
     pub start: Cycle,
     end: Cycle,
     pub unfinished_blocks: u64,
-    pub sampled: Option<Sampled>,
+    pub sampled: Option<SampledLaunch>,
 }
 
 /// How much of a run is timed.

@@ -2,7 +2,7 @@
 
 use super::Chip;
 use super::compute_engine::ComputeEngine;
-use super::sampling::{Gauge, Sampled, Sampler};
+use super::sampling::{Gauge, SampledLaunch, Sampler};
 use crate::base::{Cycle, LaunchSlot};
 use crate::sm::Mode;
 
@@ -12,7 +12,7 @@ impl ComputeEngine {
         &mut self,
         chip: &Chip,
         slot: usize,
-        decide: impl FnOnce(&mut Sampler, &mut Option<Sampled>, &Gauge<'_>) -> R,
+        decide: impl FnOnce(&mut Sampler, &mut Option<SampledLaunch>, &Gauge<'_>) -> R,
     ) -> Option<R> {
         let (sampler, running) = (self.sampler.as_mut()?, self.running[slot].as_mut()?);
         let gauge = Gauge {
@@ -37,7 +37,7 @@ impl ComputeEngine {
     /// Another launch is about to begin, so one that is running must be timed.
     pub(super) fn make_way(&mut self, chip: &Chip) {
         let Some(slot) = self.only_launch() else { return };
-        let make_way = |_: &mut _, sampled: &mut Option<Sampled>, gauge: &Gauge<'_>| {
+        let make_way = |_: &mut _, sampled: &mut Option<SampledLaunch>, gauge: &Gauge<'_>| {
             sampled.as_mut().map_or(0, |sampled| sampled.make_way(gauge))
         };
         if let Some(cycles) = self.consult(chip, slot, make_way) {
@@ -47,9 +47,10 @@ impl ComputeEngine {
 
     pub(super) fn begin_sampling(&mut self, chip: &Chip, slot: usize) {
         let (is_alone, busy_cycles) = (self.only_launch().is_some(), self.busy_cycles);
-        let begin = |sampler: &mut Sampler, sampled: &mut Option<Sampled>, gauge: &Gauge<'_>| {
-            sampled.insert(sampler.begin(gauge, is_alone, busy_cycles)).mode()
-        };
+        let begin =
+            |sampler: &mut Sampler, sampled: &mut Option<SampledLaunch>, gauge: &Gauge<'_>| {
+                sampled.insert(sampler.begin(gauge, is_alone, busy_cycles)).mode()
+            };
         if let Some(mode) = self.consult(chip, slot, begin) {
             self.switch(chip, mode, 0);
         }
@@ -58,7 +59,7 @@ impl ComputeEngine {
     /// Call it after each quantum or turn.
     pub(super) fn steer(&mut self, chip: &Chip) {
         let Some(slot) = self.sampler.as_ref().and_then(|_| self.only_launch()) else { return };
-        let follow = |_: &mut _, sampled: &mut Option<Sampled>, gauge: &Gauge<'_>| {
+        let follow = |_: &mut _, sampled: &mut Option<SampledLaunch>, gauge: &Gauge<'_>| {
             sampled.as_mut().map(|sampled| (sampled.follow(gauge), sampled.mode()))
         };
         if let Some((cycles, mode)) = self.consult(chip, slot, follow).flatten() {

@@ -2,7 +2,6 @@
 //! have exited.
 
 use crate::base::WarpSet;
-pub use fermisim_isa::machine::BARRIERS;
 
 #[derive(Clone, Copy, Default)]
 pub struct BarrierState {

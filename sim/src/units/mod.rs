@@ -16,7 +16,7 @@ mod testing;
 mod texture_unit;
 mod tlb;
 
-pub use barrier::{BARRIERS, BarrierState};
+pub use barrier::BarrierState;
 pub use coalescer::{coalesce, coalesce_rows, partial_sectors};
 pub use constant_cache::ConstantCache;
 pub use dispatch::{Dispatch, Unit, UnitState};

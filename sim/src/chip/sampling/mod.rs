@@ -50,7 +50,7 @@ enum State {
 }
 
 /// How a running launch is being sampled.
-pub struct Sampled {
+pub struct SampledLaunch {
     state: State,
     /// The skip before the present timing.
     last_skip: Option<Box<Skip>>,
@@ -69,7 +69,7 @@ pub struct Sampled {
     is_alone: bool,
 }
 
-impl Sampled {
+impl SampledLaunch {
     pub fn mode(&self) -> Mode {
         match self.state {
             State::Exact | State::Measuring(_) => Mode::Timed,
@@ -214,7 +214,12 @@ impl Sampler {
     }
 
     /// Decides how a launch begins, when kernels have run for `busy_cycles` so far.
-    pub fn begin(&mut self, gauge: &Gauge<'_>, is_alone: bool, busy_cycles: Cycle) -> Sampled {
+    pub fn begin(
+        &mut self,
+        gauge: &Gauge<'_>,
+        is_alone: bool,
+        busy_cycles: Cycle,
+    ) -> SampledLaunch {
         let may_skip = is_alone && self.to_be_timed == 0 && !gauge.grid.code.reads_clock;
         self.to_be_timed = self.to_be_timed.saturating_sub(1);
         let (history, filling) = self.history_of(gauge.grid);
@@ -234,7 +239,7 @@ impl Sampler {
             let times = 1.25 * filling.blocks as f64 / known.filling.blocks as f64;
             Box::new(Skip::after(model, times, 0.0, gauge))
         });
-        Sampled {
+        SampledLaunch {
             is_forecast: skip.is_some(),
             state: skip.map_or(State::Exact, State::Skipping),
             last_skip: None,
@@ -249,7 +254,7 @@ impl Sampler {
     }
 
     /// Puts the estimates into a launch that has ended, and learns from it.
-    pub fn finish(&mut self, mut sampled: Sampled, grid: &Grid, ended: &mut Ended) {
+    pub fn finish(&mut self, mut sampled: SampledLaunch, grid: &Grid, ended: &mut Ended) {
         let (code, whole) =
             (&*grid.code, |cycles: f64| (cycles as Cycle).next_multiple_of(SLOT_CYCLES));
         let (timed_in_a_row, mut was_like) = (self.timed_in_a_row, false);

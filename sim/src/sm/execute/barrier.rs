@@ -5,8 +5,8 @@ use super::residents::{BarrierWait, Block, Residents};
 use super::{Effect, Executor};
 use crate::base::{BlockSlot, Counter, WarpSet};
 use crate::kernel::Code;
-use crate::units::{BARRIERS, BarrierState};
-use fermisim_isa::machine::{Barrier, Reg};
+use crate::units::BarrierState;
+use fermisim_isa::machine::{BARRIERS, Barrier, Reg};
 use fermisim_warp::{LaneMask, WARP_SIZE};
 
 /// A warp's arrival at a barrier.

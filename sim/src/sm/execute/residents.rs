@@ -6,7 +6,8 @@ use crate::device::Device;
 use crate::kernel::Grid;
 use crate::memory::DeferredAccesses;
 use crate::trace::Tracing;
-use crate::units::{BARRIERS, BarrierState};
+use crate::units::BarrierState;
+use fermisim_isa::machine::BARRIERS;
 use fermisim_isa::machine::{Barrier, Branch, Reg};
 use fermisim_warp::{LaneMask, LocalMemory, ReconvergenceStack, Registers};
 

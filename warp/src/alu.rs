@@ -118,6 +118,32 @@ impl LaneVisitor for Vectoriser<'_> {
         )
     }
 
+    fn word_unless<const N: usize>(
+        self,
+        is_rare: impl LaneFn<N, bool>,
+        rare: impl LaneFn<N, u32>,
+        usual: impl LaneFn<N, u32>,
+    ) -> WarpFn {
+        let to = self.op.dst[0];
+        self.build(
+            move |words| if is_rare(words) { rare(words) } else { usual(words) },
+            move |registers, lane, word| registers.word_mut(to)[lane] = word,
+            #[inline(always)]
+            move |vectors| {
+                let mut words = Lanes::from_fn(
+                    #[inline(always)]
+                    |lane| usual(column(vectors, lane)),
+                );
+                for lane in LaneMask::from_fn(|lane| is_rare(column(vectors, lane))) {
+                    words[lane] = rare(column(vectors, lane));
+                }
+                words
+            },
+            #[inline(always)]
+            move |registers, words, mask| registers.word_mut(to).assign(words, mask),
+        )
+    }
+
     fn wide<const N: usize>(self, compute: impl LaneFn<N, u64>) -> WarpFn {
         let (to_low, to_high) = (self.op.dst[0], self.op.dst[1]);
         self.build(

@@ -3,7 +3,8 @@
 //! Approximate instructions give the accurate value, which is within their error bounds.
 
 use super::rounding::{Exact, Round};
-use super::{LaneVisitor, join, nan};
+use super::transcendental::{self, LARGEST_ANGLE, logarithm, power_of_two};
+use super::{LaneFn, LaneVisitor, join, nan};
 use crate::machine::Class;
 
 const SIGN: u32 = 1 << 31;
@@ -110,10 +111,20 @@ impl FloatOp {
             Rcp | RcpApprox => general(mode, v, |[a]| 1.0 / a),
             Sqrt | SqrtApprox => general(mode, v, |[a]| a.sqrt()),
             Rsqrt | RsqrtCoarse => single(mode, v, |[a]| 1.0 / a.sqrt()),
-            Sin => general(mode, v, |[a]| libm::sinf(a)),
-            Cos => general(mode, v, |[a]| libm::cosf(a)),
-            Ex2 => general(mode, v, |[a]| libm::exp2f(a)),
-            Lg2 => general(mode, v, |[a]| libm::log2f(a)),
+            Sin => sine(mode, v, 0.0, libm::sinf),
+            Cos => sine(mode, v, 0.5, libm::cosf),
+            Ex2 => general(
+                mode,
+                v,
+                #[inline(always)]
+                |[a]| power_of_two(a),
+            ),
+            Lg2 => general(
+                mode,
+                v,
+                #[inline(always)]
+                |[a]| logarithm(a),
+            ),
             Min => single(mode, v, |[a, b]| {
                 if b.is_nan() || a < b || (a == b && a.is_sign_negative()) { a } else { b }
             }),
@@ -228,14 +239,37 @@ fn single<const N: usize, V: LaneVisitor>(
 }
 
 fn general<const N: usize, V: LaneVisitor>(
-    FloatMode { flush, saturate, .. }: FloatMode,
+    mode: FloatMode,
     v: V,
     compute: impl Fn([f32; N]) -> f32 + Copy + Send + Sync + 'static,
 ) -> V::Output {
-    v.word(
-        #[inline(always)]
-        move |words| write_single(compute(read_singles(words, flush)), flush, saturate),
+    v.word(on_words(mode, compute))
+}
+
+/// [`transcendental::sine`] with this `shift`, and for larger angles `of_any_angle`.
+fn sine<V: LaneVisitor>(
+    mode: FloatMode,
+    v: V,
+    shift: f64,
+    of_any_angle: fn(f32) -> f32,
+) -> V::Output {
+    v.word_unless(
+        |[a]| f32::from_bits(a).abs() > LARGEST_ANGLE,
+        on_words(mode, move |[a]| of_any_angle(a)),
+        on_words(
+            mode,
+            #[inline(always)]
+            move |[a]| transcendental::sine(a, shift),
+        ),
     )
+}
+
+fn on_words<const N: usize>(
+    FloatMode { flush, saturate, .. }: FloatMode,
+    compute: impl Fn([f32; N]) -> f32 + Copy + Send + Sync + 'static,
+) -> impl LaneFn<N, u32> {
+    #[inline(always)]
+    move |words| write_single(compute(read_singles(words, flush)), flush, saturate)
 }
 
 #[inline(always)]

@@ -11,6 +11,7 @@ mod integer;
 mod names;
 mod nan;
 mod rounding;
+pub mod transcendental;
 mod video;
 
 pub use atomic::AtomicOp;
@@ -33,6 +34,15 @@ pub trait LaneVisitor: Sized {
     type Output;
     /// An operation that writes one register.
     fn word<const N: usize>(self, lane: impl LaneFn<N, u32>) -> Self::Output;
+    /// The same, with a slow way for the few sources that `is_rare` picks.
+    fn word_unless<const N: usize>(
+        self,
+        is_rare: impl LaneFn<N, bool>,
+        rare: impl LaneFn<N, u32>,
+        usual: impl LaneFn<N, u32>,
+    ) -> Self::Output {
+        self.word(move |words| if is_rare(words) { rare(words) } else { usual(words) })
+    }
     /// An operation that writes two registers, low word first.
     fn wide<const N: usize>(self, lane: impl LaneFn<N, u64>) -> Self::Output;
     /// An operation on doubles. Its result must go through [`propagate_nan`].

@@ -37,6 +37,7 @@ mod integer;
 mod operands;
 mod rows;
 mod single;
+mod transcendental;
 
 pub use entry::Generated;
 

@@ -42,7 +42,7 @@ impl Generator<'_> {
     }
 
     /// Writes half of a result as [`Self::write`] does, and then clamps and flushes it.
-    fn write_single(
+    pub(super) fn write_single(
         &mut self,
         (to, half): (Reg, usize),
         [flush, saturate]: [bool; 2],
@@ -71,7 +71,7 @@ impl Generator<'_> {
         use FloatOp::*;
         let count = match operation {
             _ if mode.round != Round::Nearest => return false,
-            Sin | Cos | Ex2 | Lg2 => return false,
+            Sin | Cos | Ex2 | Lg2 => return self.transcendental(op, operation, mode),
             Rcp | RcpApprox | Sqrt | SqrtApprox | Rsqrt | RsqrtCoarse | Abs | Neg => 1,
             Add | Sub | Mul | Div | DivFull | DivApprox | Min | Max => 2,
             Fma | Mad => 3,

@@ -9,7 +9,7 @@ use crate::base::{Cycle, LINE_BYTES, SECTOR_BYTES, TICKS_PER_CYCLE};
 use crate::device::Device;
 use crate::memory::{Cache, Transaction};
 use crate::trace::Group;
-use fermisim_warp::LaneMask;
+use fermisim_warp::{LaneMask, Lanes, distinct_words};
 
 const CACHE_WAYS: u32 = 8;
 const SECTORS_IN_LINE: u64 = LINE_BYTES / SECTOR_BYTES as u64;
@@ -50,16 +50,14 @@ impl TextureUnit {
     }
 
     /// Lists the sectors that the taps touch, line by line in order of first use.
+    #[inline(always)]
     fn find_lines(&mut self, taps: &[Group]) {
         self.lines.clear();
         for tap in taps {
-            let mut previous = u64::MAX;
-            for lane in tap.lanes {
-                let address = u64::from(tap.page) << 32 | u64::from(tap.addresses[lane]);
-                let sector = address / u64::from(SECTOR_BYTES);
-                if std::mem::replace(&mut previous, sector) == sector {
-                    continue;
-                }
+            let in_page = Lanes::from_fn(|lane| tap.addresses[lane] / SECTOR_BYTES);
+            for (sector, _) in distinct_words(&in_page, tap.lanes) {
+                let sector =
+                    (u64::from(tap.page) << 32) / u64::from(SECTOR_BYTES) + u64::from(sector);
                 let (line, sectors) = (sector / SECTORS_IN_LINE, 1 << (sector % SECTORS_IN_LINE));
                 match self.lines.iter_mut().rev().find(|known| known.line == line) {
                     Some(known) => known.sectors |= sectors,
@@ -71,6 +69,7 @@ impl TextureUnit {
 
     /// Queues the fetch that reads `taps`, and returns the cycle in which the unit reaches its last
     /// quad.
+    #[inline(always)]
     pub fn take_turn(&mut self, taps: &[Group], now: Cycle) -> Cycle {
         self.find_lines(taps);
         let passes = taps.iter().step_by(TAPS_IN_PASS);
@@ -117,7 +116,6 @@ pub fn sectors_of(Transaction { line, sectors }: Transaction) -> impl Iterator<I
 mod tests {
     use super::*;
     use crate::trace::MemorySpace;
-    use fermisim_warp::Lanes;
 
     /// The cycles of work in a warp's fetch of texels that are `stride` bytes apart.
     fn cycles(device: &str, stride: u32, misses: u64) -> u64 {

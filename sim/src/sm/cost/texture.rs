@@ -11,8 +11,16 @@ const HAND_OVER_CYCLES: Cycle = 4;
 
 impl MemoryPipeline {
     /// Times a fetch that has read `taps`.
-    #[inline(never)]
+    #[inline(always)]
     pub fn time_fetch(&mut self, charge: &mut Charge<'_>, taps: &[Group]) {
+        self.level.run(
+            #[inline(always)]
+            || self.through_texture_unit(charge, taps),
+        );
+    }
+
+    #[inline(always)]
+    fn through_texture_unit(&mut self, charge: &mut Charge<'_>, taps: &[Group]) {
         let (unit, requester) = (&mut self.texture_unit, &mut self.requester);
         charge.counters[Counter::TextureFetches] += 1;
         let mut ready = unit.take_turn(taps, charge.now) + Cycle::from(self.device.texture_latency);

@@ -1,8 +1,8 @@
-//! Texture and surface instructions. This file runs one for a warp; `filter` and `surface` say what
-//! it means for one lane.
+//! Texture and surface instructions. This file runs one; `filter` and `surface` say what it means.
 
 mod filter;
 mod problem;
+mod span;
 mod surface;
 mod texels;
 
@@ -18,7 +18,7 @@ use fermisim_isa::texture::{Attribute, Geometry, Texture as Operation};
 use fermisim_warp::{LaneMask, Lanes, distinct_words};
 use filter::Taps;
 use surface::SurfaceAccess;
-use texels::Texels;
+use texels::{Channels, Texels};
 
 /// One instruction, for those lanes of a warp that name the same texture.
 #[derive(Clone, Copy)]
@@ -37,13 +37,13 @@ impl TextureRequest<'_> {
 }
 
 impl Executor<'_> {
-    /// Runs an instruction for `lanes`. A fetch leaves its taps in the own.
+    /// Runs an instruction for `lanes`. A fetch leaves its taps in the footprint.
     #[inline(never)]
     pub(super) fn use_texture(&mut self, op: &TextureOp, lanes: LaneMask) -> Outcome<Effect> {
         let (grid, memory) = (self.grid, self.memory);
         let (registers, taps) =
             (&mut self.residents.warps[self.slot].registers, &mut self.footprint.taps);
-        let mut results = [Lanes::default(); 4];
+        let mut results = Channels::default();
         taps.clear();
         let outcome = self.level.run(
             #[inline(always)]
@@ -82,7 +82,7 @@ fn serve(
     request: TextureRequest<'_>,
     grid: &Grid,
     memory: &GlobalMemory,
-    results: &mut [Lanes; 4],
+    results: &mut Channels,
     taps: &mut Vec<Group>,
 ) -> Result<(), (usize, TextureProblem)> {
     let TextureRequest { texture, lanes, .. } = request;
@@ -111,42 +111,39 @@ fn serve(
     Ok(())
 }
 
-/// Samples each lane, and notes in `taps` where its texels lie.
+/// Samples the texture, and notes in `taps` where the texels lie.
 #[inline(always)]
 fn fetch(
     operation: Operation,
-    request: TextureRequest<'_>,
+    TextureRequest { texture, lanes, operands }: TextureRequest<'_>,
     texels: &Texels<'_>,
-    results: &mut [Lanes; 4],
+    results: &mut Channels,
     taps: &mut Vec<Group>,
 ) {
-    let texture = request.texture;
-    let page = (texture.pointer.address() >> 32) as u32;
-    for lane in request.lanes {
-        let operands = request.operands_of(lane);
-        let own = match operation {
-            Operation::Fetch { geometry, float_coordinates: false } => {
-                Taps::at_index(texture, geometry, operands)
-            }
-            Operation::Fetch { geometry, .. } => {
-                Taps::around(texture, geometry, texture.filter, operands)
-            }
-            _ => Taps::around(texture, Geometry::PLANE, Filter::Linear, operands),
-        };
-        let channels = match operation {
-            Operation::Gather(channel) => own.gather(texels, channel.into()),
-            _ => own.blend(texels),
-        };
-        for (result, value) in results.iter_mut().zip(channels) {
-            result[lane] = value;
+    let (mut own, mut channels) = (Taps::new(lanes), Channels::default());
+    match operation {
+        Operation::Fetch { geometry, float_coordinates: false } => {
+            own.at_index(texture, geometry, operands)
         }
-        if taps.len() < own.count() {
-            taps.resize(own.count(), Group { page, ..Group::default() });
+        Operation::Fetch { geometry, .. } => {
+            own.around(texture, geometry, texture.filter, operands)
         }
-        for (tap, group) in taps[..own.count()].iter_mut().enumerate() {
-            group.lanes.0 |= 1 << lane;
-            group.addresses[lane] = texels.timed_address(own.texel(tap));
-        }
+        _ => own.around(texture, Geometry::PLANE, Filter::Linear, operands),
+    }
+    match operation {
+        Operation::Gather(channel) => own.gather(texels, channel.into(), &mut channels),
+        _ => own.blend(texels, &mut channels),
+    }
+    for (result, channel) in results.iter_mut().zip(channels) {
+        result.assign(channel, lanes);
+    }
+    if taps.len() < own.count() {
+        let page = (texture.pointer.address() >> 32) as u32;
+        taps.resize(own.count(), Group { page, ..Group::default() });
+    }
+    for (tap, group) in taps[..own.count()].iter_mut().enumerate() {
+        group.lanes = group.lanes | lanes;
+        group.addresses.assign(texels.timed_addresses(own.texels(tap)), lanes);
     }
 }
 

@@ -2,6 +2,10 @@
 
 use crate::device::{ChannelType, Texture, TextureLayout};
 use crate::memory::GlobalMemory;
+use fermisim_warp::{LaneMask, Lanes, Pattern};
+
+/// What a fetch returns. The channels that a texture lacks are zero.
+pub type Channels = [Lanes; 4];
 
 /// The slices of a 3D array whose tiles lie together.
 const TILE_DEPTH: u32 = 4;
@@ -9,14 +13,15 @@ const TILE_DEPTH: u32 = 4;
 pub struct Texels<'a> {
     texture: &'a Texture,
     bytes: &'a [u8],
-    texel_bytes: usize,
-    pitch: usize,
-    height: usize,
+    texel_bytes: u32,
+    pitch: u32,
+    height: u32,
     tiling: Option<Tiling>,
 }
 
 /// Arrays are timed as if stored in tiles of 64 bytes by 8 rows. Within one, a 32-byte sector is
 /// 16 bytes by 2 rows, and a 128-byte line 32 by 4.
+#[derive(Clone, Copy)]
 struct Tiling {
     across: u32,
     down: u32,
@@ -35,9 +40,9 @@ impl<'a> Texels<'a> {
         Some(Self {
             texture,
             bytes: memory.bytes(region).get(start..)?.get(..texture.bytes() as usize)?,
-            texel_bytes: texture.texel_bytes() as usize,
-            pitch: texture.pitch() as usize,
-            height: height as usize,
+            texel_bytes: texture.texel_bytes() as u32,
+            pitch: texture.pitch() as u32,
+            height,
             tiling: (is_array && height > 1).then(|| Tiling {
                 across: texture.row_bytes().div_ceil(64) as u32,
                 down: height.div_ceil(8),
@@ -47,55 +52,66 @@ impl<'a> Texels<'a> {
     }
 
     #[inline(always)]
-    fn offset(&self, [x, y, z]: [u32; 3]) -> usize {
-        (z as usize * self.height + y as usize) * self.pitch + x as usize * self.texel_bytes
+    pub fn channels(&self) -> usize {
+        self.texture.channels as usize
     }
 
-    /// Each channel as a fetch returns it; those that the texture lacks are zero.
+    /// An allocation is smaller than 4 GiB, so these fit their words.
     #[inline(always)]
-    pub fn read(&self, texel: [u32; 3]) -> [u32; 4] {
-        let bytes = &self.bytes[self.offset(texel)..][..self.texel_bytes];
-        let scaled = |value: i32, most: i32| match self.texture.normalized_values {
-            true => (value as f32 / most as f32).max(-1.0).to_bits(),
-            false => value as u32,
-        };
-        match self.texture.channel_type {
-            ChannelType::U8 => channels(bytes, |[byte]| scaled(byte.into(), 0xff)),
-            ChannelType::I8 => channels(bytes, |[byte]| scaled((byte as i8).into(), 0x7f)),
-            ChannelType::U16 => {
-                channels(bytes, |pair| scaled(u16::from_le_bytes(pair).into(), 0xffff))
-            }
-            ChannelType::I16 => {
-                channels(bytes, |pair| scaled(i16::from_le_bytes(pair).into(), 0x7fff))
-            }
-            ChannelType::F16 => {
-                channels(bytes, |pair| half::f16::from_le_bytes(pair).to_f32_const().to_bits())
-            }
-            ChannelType::U32 | ChannelType::I32 | ChannelType::F32 => {
-                channels(bytes, u32::from_le_bytes)
+    fn offsets(&self, [x, y, z]: [&Lanes; 3]) -> Lanes {
+        Lanes::from_fn(|lane| {
+            (z[lane] * self.height + y[lane]) * self.pitch + x[lane] * self.texel_bytes
+        })
+    }
+
+    /// Fills in the channels that the texture has, as a fetch returns them. Other `lanes` get zeros.
+    #[inline(always)]
+    pub fn read(&self, texels: [&Lanes; 3], lanes: LaneMask, into: &mut Channels) {
+        use ChannelType::*;
+        let Texture { channel_type, normalized_values, .. } = *self.texture;
+        let (bytes, is_signed) = (channel_type.bytes(), matches!(channel_type, I8 | I16));
+        let pattern = Pattern::new(self.offsets(texels), lanes, bytes, false);
+        for (number, channel) in (0..self.texture.channels).zip(into) {
+            *channel = Lanes::default();
+            pattern.load(self.bytes, (number * bytes).wrapping_neg(), 0, is_signed, channel);
+            if normalized_values {
+                let most = (u32::MAX >> (32 - 8 * bytes + u32::from(is_signed))) as f32;
+                *channel =
+                    Lanes::from_fn(|lane| (channel[lane] as i32 as f32 / most).max(-1.0).to_bits());
+            } else if channel_type == F16 {
+                *channel = Lanes::from_fn(|lane| {
+                    half::f16::from_bits(channel[lane] as u16).to_f32_const().to_bits()
+                });
             }
         }
     }
 
-    /// The low word of the address at which the hardware would keep a texel.
+    /// The low words of the addresses at which the hardware would keep `texels`.
     #[inline(always)]
-    pub fn timed_address(&self, texel: [u32; 3]) -> u32 {
-        let base = self.texture.pointer.address() as u32;
-        let Some(Tiling { across, down, depth_bits }) = self.tiling else {
-            return base.wrapping_add(self.offset(texel) as u32);
+    pub fn timed_addresses(&self, texels: [&Lanes; 3]) -> Lanes {
+        let offsets = match self.tiling {
+            None => self.offsets(texels),
+            Some(tiling) => Lanes::from_fn(
+                #[inline(always)]
+                |lane| {
+                    let [x, y, z] = texels;
+                    tiling.offset(x[lane] * self.texel_bytes, y[lane], z[lane])
+                },
+            ),
         };
-        let [x, y, z] = texel.map(u64::from);
-        let x = x * self.texel_bytes as u64;
-        let within =
-            x & 15 | (y & 1) << 4 | (x & 16) << 1 | (y & 2) << 5 | (x & 32) << 2 | (y & 4) << 6;
-        let column = ((z >> depth_bits) * u64::from(down) + y / 8) * u64::from(across) + x / 64;
-        let tile = column << depth_bits | z & ((1 << depth_bits) - 1);
-        base.wrapping_add((tile << 9 | within) as u32)
+        Lanes::from_fn(|lane| offsets[lane].wrapping_add(self.texture.pointer.address() as u32))
     }
 }
 
-#[inline(always)]
-fn channels<const N: usize>(bytes: &[u8], decode: impl Fn([u8; N]) -> u32) -> [u32; 4] {
-    let stored = bytes.as_chunks::<N>().0;
-    std::array::from_fn(|channel| stored.get(channel).map_or(0, |&bytes| decode(bytes)))
+impl Tiling {
+    /// `x` counts bytes.
+    #[inline(always)]
+    fn offset(self, x: u32, y: u32, z: u32) -> u32 {
+        let Self { across, down, depth_bits } = self;
+        let within =
+            x & 15 | (y & 1) << 4 | (x & 16) << 1 | (y & 2) << 5 | (x & 32) << 2 | (y & 4) << 6;
+        let column = ((z >> depth_bits) * down + y / 8) * across + x / 64;
+        let tile = column << depth_bits | z & ((1 << depth_bits) - 1);
+        tile << 9 | within
+    }
 }

@@ -5,7 +5,7 @@
 //! `__syncthreads`, and then starts again with the first. It returns once a warp does anything else.
 
 use crate::run::{address, address_mut};
-use fermisim_warp::{LaneMask, Lanes, LocalMemory, ReconvergenceStack, Registers};
+use fermisim_warp::{LaneMask, Lanes, LocalMemory, Path, ReconvergenceStack, Registers};
 
 /// Where the warps of a crew get to, when that is their end and not a barrier.
 pub(crate) const END: u32 = u32::MAX;
@@ -55,6 +55,13 @@ impl<'a> Member<'a> {
             written,
             stack,
         }
+    }
+
+    /// Makes one that has finished, and has not been settled, run again from where it began.
+    #[inline(always)]
+    pub fn restart(&mut self, credit: i64) {
+        let Path { pc, lanes, .. } = self.stack.running;
+        (self.clock, self.lanes, self.written) = (-credit - i64::from(pc), lanes, 0);
     }
 
     /// What is left of its credit after a run.

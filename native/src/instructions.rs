@@ -69,6 +69,7 @@ pub const VCVTTPD2UDQ: Code = Code::EVEX_Vcvttpd2udq_ymm_k1z_zmmm512b64_sae;
 pub const VLOAD: Code = Code::EVEX_Vmovdqu32_zmm_k1z_zmmm512;
 pub const VSTORE: Code = Code::EVEX_Vmovdqu32_zmmm512_k1z_zmm;
 pub const VPBROADCASTD: Code = Code::EVEX_Vpbroadcastd_zmm_k1z_xmmm32;
+pub const VPBROADCASTD_IN: Code = Code::EVEX_Vpbroadcastd_zmm_k1z_r32;
 pub const VBROADCASTSD: Code = Code::EVEX_Vbroadcastsd_zmm_k1z_xmmm64;
 pub const VMOVD: Code = Code::EVEX_Vmovd_rm32_xmm;
 pub const VPBLENDMD: Code = Code::EVEX_Vpblendmd_zmm_k1z_zmm_zmmm512b32;

@@ -30,6 +30,39 @@ pub struct Ending {
     pub halt: Halt,
     /// How many barriers all have passed.
     pub barriers: u32,
+    pub have_all_finished: bool,
+}
+
+impl Ending {
+    /// Moves the members' stacks to where the code has left them. That can be spared if all have finished.
+    #[inline(always)]
+    pub fn settle(&self, frame: &Frame, members: &mut [Member<'_>], sites: &mut Sites) {
+        let Self { member: running, halt, .. } = *self;
+        for (number, member) in members.iter_mut().enumerate() {
+            let path = &mut member.stack.running;
+            (path.pc, path.lanes) = match number.cmp(&running) {
+                Ordering::Less if frame.goal == END => (0, LaneMask::NONE),
+                Ordering::Less => (frame.goal, member.lanes),
+                Ordering::Equal => (alone(&frame.running.pc), member.lanes),
+                Ordering::Greater => (frame.start, member.lanes),
+            };
+            member.clock += i64::from(path.pc);
+            if !path.lanes.is_empty() {
+                sites.arrive(path.pc, -1, -i64::from(path.lanes.lanes()));
+            }
+        }
+        if halt != Halt::Finished {
+            let stack = &mut *members[running].stack;
+            let Path { until, frame: local, callers, .. } = &frame.running;
+            stack.running =
+                Path { until: alone(until), frame: *local, callers: *callers, ..stack.running };
+            stack.set_waiting(&frame.waiting[..frame.depth / size_of::<Path>()]);
+            // It may have jumped to where its path ends.
+            stack.advance(0);
+        } else {
+            members[running].stack.set_waiting(&[]);
+        }
+    }
 }
 
 /// All else that a warp can reach.
@@ -107,6 +140,7 @@ impl NativeKernel {
     }
 
     /// Runs one warp that is worth it, or, if `is_crew`, all warps of a block, each with credit left.
+    /// Their stacks stay as they are until [`Ending::settle`].
     #[inline(always)]
     pub fn run(
         &self,
@@ -117,10 +151,12 @@ impl NativeKernel {
     ) -> Ending {
         let log_start = self.surround(frame, &mut around);
         self.set_start(frame, members[0].stack);
+        let mut lanes = 0;
         for member in &*members {
             assert!(member.register_count >= self.registers);
-            around.sites.arrive(frame.start, member.lanes.lanes(), 1);
+            lanes += member.lanes.lanes();
         }
+        around.sites.arrive(frame.start, members.len() as i64, lanes.into());
         frame.sites = address_mut(&mut around.sites.each);
         frame.first_member = address_mut(members);
         frame.last_member = frame.first_member + size_of_val(&members[1..]);
@@ -138,31 +174,10 @@ impl NativeKernel {
         (around.writes.visible, around.writes.volatile) =
             (alone(&frame.writes.visible), alone(&frame.writes.volatile));
         let running = (frame.member - frame.first_member) / size_of::<Member>();
-        for (number, member) in members.iter_mut().enumerate() {
-            let path = &mut member.stack.running;
-            (path.pc, path.lanes) = match number.cmp(&running) {
-                Ordering::Less if frame.goal == END => (0, LaneMask::NONE),
-                Ordering::Less => (frame.goal, member.lanes),
-                Ordering::Equal => (alone(&frame.running.pc), member.lanes),
-                Ordering::Greater => (frame.start, member.lanes),
-            };
-            member.clock += i64::from(path.pc);
-            if !path.lanes.is_empty() {
-                around.sites.arrive(path.pc, path.lanes.lanes(), -1);
-            }
-        }
-        if halt != Halt::Finished {
-            let stack = &mut *members[running].stack;
-            let Path { until, frame: local, callers, .. } = &frame.running;
-            stack.running =
-                Path { until: alone(until), frame: *local, callers: *callers, ..stack.running };
-            stack.set_waiting(&frame.waiting[..frame.depth / size_of::<Path>()]);
-            // It may have jumped to where its path ends.
-            stack.advance(0);
-        } else {
-            members[running].stack.set_waiting(&[]);
-        }
-        Ending { member: running, halt, barriers: frame.barriers }
+        let have_all_finished = halt == Halt::Finished
+            && running + 1 == members.len()
+            && (running == 0 || frame.goal == END);
+        Ending { member: running, halt, barriers: frame.barriers, have_all_finished }
     }
 
     /// Tells the code where everything lies. Returns the address of the log's next record.

@@ -105,14 +105,12 @@ impl Sites {
         }
     }
 
-    /// A warp with so many `lanes` starts to run at operation `pc`, or with `sign` -1 stops there.
+    /// So many `warps` and `lanes` start to run at operation `pc`, or if they are negative stop there.
     #[inline(always)]
-    pub(crate) fn arrive(&mut self, pc: u32, lanes: u32, sign: i64) {
-        let [warps, all_lanes] = &mut self.each[pc as usize].arrived;
-        (*warps, *all_lanes) = (
-            warps.wrapping_add_signed(sign),
-            all_lanes.wrapping_add_signed(sign * i64::from(lanes)),
-        );
+    pub(crate) fn arrive(&mut self, pc: u32, warps: i64, lanes: i64) {
+        for (count, change) in self.each[pc as usize].arrived.iter_mut().zip([warps, lanes]) {
+            *count = count.wrapping_add_signed(change);
+        }
     }
 
     /// Calls `add` with the counts of each of `ops` since the last call.

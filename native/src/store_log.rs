@@ -3,7 +3,7 @@
 //! A record is a header, and then vectors with a word for each lane. If each half-warp names words in
 //! a row, there is one vector, of data. Otherwise there is one of offsets, and one for each word.
 
-use fermisim_warp::{HALF_WARP, HalfWarp, LaneMask, Lanes, Pattern};
+use fermisim_warp::{HALF_WARP, HalfWarp, LaneMask, WARP_SIZE};
 use std::ops::Range;
 
 /// The words of a header. The starts of the rows are offsets into the allocation.
@@ -81,14 +81,21 @@ impl StoreLog {
             }
             return start + 3;
         }
-        let vector = |number: usize| {
-            let first = start + 1 + 2 * number;
-            Lanes(bytemuck::cast([self.lines[first].0, self.lines[first + 1].0]))
-        };
-        let (pattern, words) =
-            (Pattern::new(vector(0), lanes, bytes, false), bytes.div_ceil(4) as usize);
-        for word in 0..words {
-            pattern.store(memory, 0, word, &vector(1 + word));
+        let words = bytes.div_ceil(4) as usize;
+        let vectors = self.lines[start + 1..][..2 + 2 * words].as_chunks::<2>().0;
+        let of_lane =
+            |vector: &[Line; 2], lane: usize| vector[lane / HALF_WARP % 2].0[lane % HALF_WARP];
+        for (word, data) in vectors[1..].iter().enumerate() {
+            let mut store = |lane: usize, length: usize| {
+                memory[of_lane(&vectors[0], lane) as usize + 4 * word..][..length]
+                    .copy_from_slice(&of_lane(data, lane).to_le_bytes()[..length]);
+            };
+            match bytes {
+                1 => lanes.into_iter().for_each(|lane| store(lane, 1)),
+                2 => lanes.into_iter().for_each(|lane| store(lane, 2)),
+                _ if lanes == LaneMask::ALL => (0..WARP_SIZE).for_each(|lane| store(lane, 4)),
+                _ => lanes.into_iter().for_each(|lane| store(lane, 4)),
+            }
         }
         start + 3 + 2 * words
     }

@@ -36,6 +36,7 @@ mod entry;
 mod integer;
 mod operands;
 mod rows;
+mod shapes;
 mod single;
 mod transcendental;
 
@@ -51,6 +52,7 @@ use fermisim_isa::machine::{Guard, Kernel, Op, Opcode, Operand, Reg, Special};
 use fermisim_warp::Lanes;
 use iced_x86::Register::{self, *};
 use rustc_hash::FxHashMap;
+use shapes::KeptShape;
 use std::option::Option::None;
 
 // What the host's registers hold. RAX, RCX, RDX and RSI are free, as are K5 to K7.
@@ -110,8 +112,7 @@ struct Generator<'a> {
     /// The operation being written, and its lanes.
     pc: usize,
     mask: Mask,
-    /// For each shape in the frame, the address register and the bytes of the load that it is of.
-    shapes: [Option<(Reg, u8)>; SHAPES],
+    shapes: [Option<KeptShape>; SHAPES],
     put_off: Vec<(usize, Mask, Label, PutOff<'a>)>,
 }
 
@@ -174,7 +175,7 @@ impl<'a> Generator<'a> {
             emit!(self: JMP(self.stop()););
         }
         for shape in &mut self.shapes {
-            *shape = shape.filter(|(address, _)| !op.dst.contains(address));
+            *shape = shape.filter(|kept| !op.dst.contains(&kept.key.0));
         }
         is_covered
     }

@@ -3,14 +3,12 @@
 use super::access::{Kind, Transfer};
 use super::operands::xmm;
 use super::*;
-use crate::frame::Shape;
 use crate::store_log::{ALLOCATION, BYTES, LANES, STARTS};
 use fermisim_isa::machine::Space;
-use std::mem::offset_of;
 
 /// Where each half's row starts in its memory.
 const ROW_STARTS: [Register; 2] = [RAX, RCX];
-const ROW_STARTS_32: [Register; 2] = [EAX, ECX];
+pub const ROW_STARTS_32: [Register; 2] = [EAX, ECX];
 /// The next warps are likely to go on through global memory, so the host is asked for what lies this far on.
 const PREFETCHED: usize = 1024;
 
@@ -25,20 +23,57 @@ impl Generator<'_> {
     }
 
     /// Turns the addresses of the rows into offsets, and goes on at `otherwise` unless they fit.
-    fn check_rows(&mut self, transfer: &Transfer, otherwise: Label) {
-        for start in ROW_STARTS_32 {
+    pub(super) fn check_rows(&mut self, transfer: &Transfer, otherwise: Label) {
+        for (half, start) in ROW_STARTS_32.into_iter().enumerate() {
             match transfer.access.offset {
                 _ if transfer.is_global() => emit!(self: SUB(start, site!(self.pc, origin));),
                 0 => {}
                 offset => emit!(self: ADD_WITH(start, offset as u32);),
             }
-            emit!(self:
-                CMP(start, site!(self.pc, row_starts));
-                JAE(otherwise);
-                TEST_WITH(start, u32::from(transfer.access.bytes) - 1);
-                JNE(otherwise);
-            );
+            if transfer.kind != Kind::Load || transfer.access.bytes < 4 {
+                self.check_row(start, transfer, otherwise);
+                continue;
+            }
+            let (fits, bytes) = (self.assembler.label(), transfer.access.bytes);
+            let too_far = self.later(move |this| {
+                this.move_row_back(half, bytes, otherwise);
+                emit!(this: JMP(fits););
+            });
+            self.check_row(start, transfer, too_far);
+            self.assembler.place(fits);
         }
+    }
+
+    /// A row may reach past the end of its memory though no lane does, as when all read the last word
+    /// of a tile. This takes the memory's last row instead.
+    fn move_row_back(&mut self, half: usize, bytes: u8, otherwise: Label) {
+        let start = ROW_STARTS_32[half];
+        emit!(self:
+            TEST_WITH(start, u32::from(bytes) - 1);
+            JNE(otherwise);
+            LOAD(EDX, site!(self.pc, row_starts));
+            TEST(EDX, EDX);
+            JE(otherwise);
+            ADD_WITH(EDX, u32::MAX);
+            AND_WITH(EDX, !3_u32);
+            SUB(start, EDX);
+            SHR_WITH(start, 2_u8);
+            VPBROADCASTD_IN(T[2], start);
+            LOAD(start, EDX);
+            VPADDD(T[half], T[half], T[2]);
+            VPTESTMD{self.mask.halves[half]}(K5, T[half], self.each(!15));
+            KORTESTW(K5, K5);
+            JNE(otherwise);
+        );
+    }
+
+    pub(super) fn check_row(&mut self, offset: Register, transfer: &Transfer, otherwise: Label) {
+        emit!(self:
+            CMP(offset, site!(self.pc, row_starts));
+            JAE(otherwise);
+            TEST_WITH(offset, u32::from(transfer.access.bytes) - 1);
+            JNE(otherwise);
+        );
     }
 
     fn prefetch(&mut self, memory: At) {
@@ -47,25 +82,9 @@ impl Generator<'_> {
             .for_each(|start| emit!(self: PREFETCH(memory.plus(PREFETCHED).indexed(start, 1));));
     }
 
-    /// Whether a later load in this straight line can use the shape of the present one.
-    fn is_shape_wanted(&self, (address, bytes): (Reg, u8)) -> bool {
-        const LOOKS_AHEAD: usize = 64;
-        for pc in (self.pc + 1..self.ops.len()).take(LOOKS_AHEAD) {
-            let op = &self.ops[pc];
-            if self.analysis.starts_line[pc] || self.ops[pc - 1].dst.contains(&address) {
-                return false;
-            }
-            let is_load = matches!(op.opcode, Opcode::Load(access) | Opcode::SharedOperand(access, ..) if access.bytes == bytes);
-            if is_load && op.src[0] == Operand::Reg(address) {
-                return true;
-            }
-        }
-        false
-    }
-
     /// Leaves each lane's place in its row in the first two free vectors, and the rows' addresses in
     /// [`ROW_STARTS`]. Goes on at `otherwise` if a lane is outside.
-    fn find_shape(&mut self, transfer: &Transfer, otherwise: Label) {
+    pub(super) fn find_shape(&mut self, transfer: &Transfer, otherwise: Label) {
         let addresses = HALVES.map(|half| self.vector(transfer.address(), half, T[2 + half]));
         let outside = self.each(!(HALF_BYTES as u32 - u32::from(transfer.access.bytes)));
         for (half, found) in [K5, K6].into_iter().enumerate() {
@@ -85,61 +104,8 @@ impl Generator<'_> {
         );
     }
 
-    /// `by_lanes` gives the code for other addresses, which first clears the flag that it is given.
-    pub(super) fn load_rows(
-        &mut self,
-        transfer: &Transfer,
-        by_lanes: impl Fn(&mut Self, Option<At>) -> Label,
-    ) {
-        let key = transfer.address().reg().map(|reg| (reg, transfer.access.bytes));
-        let known = self.shapes.iter().position(|shape| shape.is_some() && *shape == key);
-        // Under a guard only some lanes are looked at.
-        let is_wanted =
-            self.mask.bits == ACTIVE && key.is_some_and(|key| self.is_shape_wanted(key));
-        let kept =
-            known.or_else(|| self.shapes.iter().position(Option::is_none).filter(|_| is_wanted));
-        let shape = frame!(shapes).plus(kept.unwrap_or(0) * size_of::<Shape>());
-        let (firsts, is_known) =
-            (shape.plus(offset_of!(Shape, firsts)), shape.plus(offset_of!(Shape, is_known)));
-
-        let otherwise = by_lanes(self, kept.filter(|_| known.is_none()).map(|_| is_known));
-        if known.is_some() {
-            // It is not if that load failed, or if the code was entered after it.
-            let (found, transfer) = (self.assembler.label(), transfer.clone());
-            let find_anew = self.later(move |this| {
-                this.find_shape(&transfer, otherwise);
-                emit!(this: JMP(found););
-            });
-            emit!(self:
-                CMP_WITH(is_known, 0_u32);
-                JE(find_anew);
-            );
-            for half in HALVES {
-                emit!(self:
-                    VLOAD(T[half], shape.plus(half * HALF_BYTES));
-                    LOAD(ROW_STARTS_32[half], firsts.plus(4 * half));
-                );
-            }
-            self.assembler.place(found);
-        } else {
-            self.find_shape(transfer, otherwise);
-            for half in HALVES.into_iter().filter(|_| kept.is_some()) {
-                emit!(self:
-                    VSTORE(shape.plus(half * HALF_BYTES), T[half]);
-                    STORE(firsts.plus(4 * half), ROW_STARTS_32[half]);
-                    SET(is_known, 1_u32);
-                );
-            }
-        }
-        if let Some(kept) = kept {
-            self.shapes[kept] = key.filter(|&key| self.is_shape_wanted(key));
-        }
-        self.check_rows(transfer, otherwise);
-        self.pick_from_rows(transfer);
-    }
-
     /// Gives each lane the data at its place in its row.
-    fn pick_from_rows(&mut self, transfer: &Transfer) {
+    pub(super) fn pick_from_rows(&mut self, transfer: &Transfer) {
         let (memory, bytes) = (self.memory(transfer), transfer.access.bytes);
         if transfer.is_global() {
             self.prefetch(memory);

@@ -84,6 +84,7 @@ pub struct ComputeEngine {
     /// For each SM, the first cycle in which it has something to do.
     pub(super) next_work: Vec<Cycle>,
     due: Vec<usize>,
+    /// Each with its SM's place in `due`.
     departures: Vec<(usize, Departure)>,
     pub ended: Vec<Ended>,
     /// The host's time for the work that threads can share.
@@ -288,27 +289,27 @@ impl ComputeEngine {
 
     /// Gives each SM that ended a block its next one, in the order in which they ended.
     fn replace_blocks(&mut self, due: &[usize], ports: &mut [&mut Port]) {
-        for (&number, port) in due.iter().zip(ports.iter_mut()) {
+        for (place, (&number, port)) in due.iter().zip(ports.iter_mut()).enumerate() {
             self.next_work[number] = if port.mailbox.has_mail() { 0 } else { port.next_work };
-            self.departures.extend(port.departed.drain(..).map(|departure| (number, departure)));
+            self.departures.extend(port.departed.drain(..).map(|departure| (place, departure)));
         }
-        // With no sampler to mislead, each SM gets blocks in a row, whose data lies together.
-        if self.mode != Mode::Untimed || self.sampler.is_some() {
+        // If they will never be timed, each SM gets blocks in a row, whose data lies together.
+        if self.mode != Mode::Untimed || self.may_time_new_blocks() {
             self.departures.sort_by_key(|(_, departure)| departure.time);
         }
-        if self.mode == Mode::Untimed {
-            self.departures.iter_mut().for_each(|(_, departure)| departure.time = self.now);
-        }
-        for (number, departure) in self.departures.drain(..) {
+        let mut departures = std::mem::take(&mut self.departures);
+        for (place, mut departure) in departures.drain(..) {
+            if self.mode == Mode::Untimed {
+                departure.time = self.now;
+            }
             let running =
                 self.running[departure.launch.index()].as_mut().expect("its launch is running");
             running.unfinished_blocks -= 1;
             running.end = running.end.max(departure.time + SLOT_CYCLES);
-            self.distributor.release(number, departure, &running.grid);
+            self.distributor.release(due[place], departure, &running.grid);
+            self.deliver_blocks(|_, arrival| ports[place].arriving.push(arrival));
         }
-        self.deliver_blocks(|number, arrival| {
-            ports[due.partition_point(|&other| other < number)].arriving.push(arrival)
-        });
+        self.departures = departures;
     }
 
     fn retire_launches(&mut self, chip: &Chip) {

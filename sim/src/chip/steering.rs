@@ -34,6 +34,12 @@ impl ComputeEngine {
         slots.next().filter(|_| slots.next().is_none())
     }
 
+    /// Whether blocks that start now, in an untimed turn, may still be running when timing goes on.
+    pub(super) fn may_time_new_blocks(&self) -> bool {
+        let mut sampled = self.running.iter().flatten().flat_map(|running| &running.sampled);
+        sampled.any(SampledLaunch::may_time_new_blocks)
+    }
+
     /// Another launch is about to begin, so one that is running must be timed.
     pub(super) fn make_way(&mut self, chip: &Chip) {
         let Some(slot) = self.only_launch() else { return };

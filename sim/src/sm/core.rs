@@ -24,7 +24,7 @@ use std::sync::Arc;
 pub struct ResidentLaunch {
     pub statistics: Statistics,
     /// Its blocks that are here now.
-    blocks: u32,
+    pub blocks: u32,
     /// When its first block started here.
     pub start: Cycle,
     /// Its sample for the report, once that has ended.

@@ -8,6 +8,7 @@
 
 use super::core::{Core, Subject};
 use super::execute::{Effect, Outcome};
+use super::port::Arrival;
 use super::probe::probe_if_due;
 use crate::base::{BlockSlot, Cycle, Transfer, WarpSet, WarpSlot};
 use crate::kernel::{Grid, MemoryOp};
@@ -22,6 +23,9 @@ pub struct BlockTurn<'a> {
     pub grid: &'a Grid,
     pub memory: &'a GlobalMemory,
     pub now: Cycle,
+    /// New blocks that wait for their first turn, with the same credits as this one. A shortcut may run
+    /// some in its slots, and leaves the others here.
+    pub successors: &'a [Arrival],
 }
 
 /// A warp's part in that.
@@ -142,19 +146,30 @@ pub fn run_operation(core: &mut Core, turn: &mut WarpTurn<'_>) -> Outcome<Option
 /// Whether the warp can run its next operation in this turn. If that is an access, it may be probed.
 #[inline(always)]
 pub fn may_go_on(core: &mut Core, turn: &WarpTurn<'_>) -> bool {
-    let pc = core.residents.warps[turn.subject.slot].pc();
-    let Some(op) = turn.subject.grid.code.ops[pc as usize].action.access() else { return true };
+    if awaits_store(core, turn) {
+        return false;
+    }
+    if let Some(op) = next_access(core, turn.subject) {
+        probe_if_due(core, turn.subject, op);
+    }
+    true
+}
+
+#[inline(always)]
+fn next_access<'a>(core: &Core, subject: Subject<'a>) -> Option<&'a MemoryOp> {
+    subject.grid.code.ops[core.residents.warps[subject.slot].pc() as usize].action.access()
+}
+
+/// Whether the warp's next operation is a load that might miss a store of this turn.
+#[inline(always)]
+pub fn awaits_store(core: &mut Core, turn: &WarpTurn<'_>) -> bool {
+    let Some(op) = next_access(core, turn.subject) else { return false };
     let Writes { own, visible, volatile } = turn.writes;
     let awaited = own | if op.access.caching == Caching::Volatile { volatile } else { visible };
-    if awaited != 0
+    awaited != 0
         && op.transfer == Transfer::Load
         && op.may_be_global()
         && names_any(core, turn.subject, op, awaited)
-    {
-        return false;
-    }
-    probe_if_due(core, turn.subject, op);
-    true
 }
 
 /// Whether the warp's next access is to one of these `allocations`.

@@ -65,14 +65,14 @@ pub fn probe_footprint(core: &mut Core, subject: Subject<'_>, pc: usize) {
 fn about_to_access(core: &mut Core, subject: Subject<'_>, op: &MemoryOp) -> LaneGroup {
     let (executor, _) = core.executor(subject);
     let (lanes, mut low) = (executor.next_lanes(), executor.addresses(op));
-    let page = u64::from(executor.pages(op, &low)[lanes.first()]) << 32;
+    let first = executor.address_of(op, lanes.first());
     let space = match op.access.space {
-        Space::Generic => space_of(page | u64::from(low[lanes.first()])),
+        Space::Generic => space_of(first),
         space => space,
     };
     // The addresses have not been checked yet.
     let bytes = u32::from(op.access.bytes);
     low.0.iter_mut().for_each(|address| *address &= !(bytes - 1));
     let pattern = Pattern::new(low, lanes, bytes, true);
-    LaneGroup { pattern, space, page }
+    LaneGroup { pattern, space, page: first >> 32 << 32 }
 }

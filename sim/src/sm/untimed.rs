@@ -36,26 +36,29 @@ struct Turns<'a> {
 impl Turns<'_> {
     /// A new block starts only when its turn comes. If it ends within that, the next one takes the
     /// same slots, which are still in the host's cache.
-    fn run_all(&mut self, arrivals: &[Arrival]) -> Outcome<()> {
+    fn run_all(&mut self, mut arrivals: &[Arrival]) -> Outcome<()> {
         for index in 0..self.core.residents.blocks.len() {
-            self.run(BlockSlot(index as u8))?;
+            self.run(BlockSlot(index as u8), &[])?;
         }
-        for arrival in arrivals {
+        let are_alike = self.core.port.pace_spreads == [0.0; 2];
+        while let Some(arrival) = arrivals.split_off_first() {
             let grid = self.context.grid(arrival.launch);
             let block = self.core.start_block(grid, self.context.memory, arrival)?;
             if let Some(shortcuts) = &mut self.shortcuts {
                 shortcuts.start_warps(self.core.residents.blocks[block.index()].running);
             }
-            self.run(block)?;
+            let started = self.run(block, if are_alike { arrivals } else { &[] })?;
+            arrivals = &arrivals[started..];
         }
         Ok(())
     }
 
-    fn run(&mut self, block: BlockSlot) -> Outcome<()> {
+    /// Returns how many of its `successors` have started too.
+    fn run(&mut self, block: BlockSlot, successors: &[Arrival]) -> Outcome<usize> {
         let Self { core, context, now, .. } = self;
         let running = core.residents.blocks[block.index()].running;
         if running.is_empty() {
-            return Ok(());
+            return Ok(0);
         }
         let (launch, memory) = (core.residents.warps[running.first()].launch, context.memory);
         let (number, [of_blocks, of_warps]) =
@@ -66,13 +69,14 @@ impl Turns<'_> {
             let own = (length * pace((number, warp.number), of_warps)) as i64;
             (warp.credit, warp.written) = (warp.credit.min(0) + own.max(1), 0);
         }
-        let mut turn = BlockTurn { block, grid: context.grid(launch), memory, now: *now };
+        let mut turn =
+            BlockTurn { block, grid: context.grid(launch), memory, now: *now, successors };
         let ran = match &mut self.shortcuts {
             Some(shortcuts) => shortcuts.run_block(core, launch, &mut turn),
             None => run_block(core, &mut turn, run_warp_plainly),
         };
         *now = turn.now;
-        ran
+        ran.map(|()| successors.len() - turn.successors.len())
     }
 }
 

@@ -1,6 +1,6 @@
 //! Reads the counts of a launch while it runs.
 
-use crate::base::{Counter, Cycle, LaunchSlot, Statistics, add_each};
+use crate::base::{Counter, Cycle, LaunchSlot, Statistics, Tally, add_each};
 use crate::chip::Chip;
 use crate::chip::memory_system::MemorySystem;
 use crate::kernel::Grid;
@@ -47,6 +47,17 @@ impl Gauge<'_> {
         Reading { time: self.now, counts, by_sm, progress, warps: self.warps().sum() }
     }
 
+    /// Only what an untimed stretch counts, which is quicker.
+    pub fn read_issues(&self) -> Statistics {
+        let tallies = vec![Tally::default(); self.grid.code.ops.len()];
+        let mut counts = Statistics { tallies, ..Statistics::default() };
+        for mut sm in self.chip.all_sms() {
+            sm.statistics(self.launch).into_iter().for_each(|own| counts.absorb(own));
+        }
+        self.grid.code.complete_counts(&mut counts);
+        counts
+    }
+
     /// A guess at the launch's whole length, from the blocks that have ended or else from its age.
     pub fn likely_cycles(&self) -> f64 {
         let age = self.now.saturating_sub(self.start) as f64;
@@ -58,7 +69,7 @@ impl Gauge<'_> {
         })
     }
 
-    pub fn running_blocks(&self) -> u64 {
+    fn running_blocks(&self) -> u64 {
         self.warps().sum::<u64>() / u64::from(self.grid.warps_per_block())
     }
 

@@ -19,7 +19,7 @@ const LEAST_TIMED: f64 = 12.0;
 const ERRORS_REMEMBERED: f64 = 4.0;
 /// Launches that go untimed in a row: at first, and at most.
 const FIRST_RUN: u32 = 4;
-const LONGEST_RUN: u32 = 128;
+const LONGEST_RUN: u32 = 512;
 
 /// How a launch's blocks fill the chip.
 #[derive(Clone, Copy)]

@@ -78,6 +78,10 @@ impl SampledLaunch {
         }
     }
 
+    pub fn may_time_new_blocks(&self) -> bool {
+        !matches!(&self.state, State::Skipping(skip) if !skip.is_near_timing)
+    }
+
     /// Call it after each quantum or turn in which the launch ran alone. Returns the cycles to let pass.
     pub fn follow(&mut self, gauge: &Gauge<'_>) -> Cycle {
         match &mut self.state {
@@ -122,7 +126,7 @@ impl SampledLaunch {
     pub fn make_way(&mut self, gauge: &Gauge<'_>) -> Cycle {
         let mut cycles = 0;
         if let State::Skipping(skip) = &mut self.state {
-            skip.read(&gauge.grid.code, gauge.read().counts);
+            skip.read(&gauge.grid.code, gauge.read_issues());
             cycles = self.stop_skipping(gauge);
         }
         (self.state, self.last_skip, self.is_alone) = (State::Exact, None, false);

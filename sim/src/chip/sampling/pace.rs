@@ -17,8 +17,9 @@ pub struct Pace {
     /// For each SM, its speed when timed, and the instructions that it has run since.
     speeds: Vec<u64>,
     done: Vec<u64>,
-    /// The warps that had the last turn.
-    warps: u64,
+    /// The warps that had the last turn, and for each SM those that will have the next.
+    last_warps: u64,
+    warps: Vec<u64>,
     /// As in [`Measurement`](super::windows::Measurement), but only the part that lasts.
     spreads: [f64; 2],
 }
@@ -27,7 +28,8 @@ impl Pace {
     /// With no `speeds`, all SMs are taken to be alike.
     pub fn new(speeds: Vec<u64>, spreads: [f64; 2], gauge: &Gauge<'_>) -> Self {
         let spreads = [0, 1].map(|kind| (LASTING_SPREADS[kind] * spreads[kind]).min(WIDEST_SPREAD));
-        let mut pace = Self { done: vec![0; speeds.len()], speeds, warps: 1, spreads };
+        let (done, warps) = (vec![0; speeds.len()], gauge.warps().collect());
+        let mut pace = Self { speeds, done, last_warps: 1, warps, spreads };
         pace.set_turns(gauge, FIRST_TURN, true);
         pace
     }
@@ -38,33 +40,38 @@ impl Pace {
         for (number, mut sm) in gauge.chip.all_sms().enumerate() {
             let instructions = std::mem::take(&mut sm.port().elapsed);
             self.done.get_mut(number).into_iter().for_each(|done| *done += instructions);
+            self.warps[number] = sm.warps(gauge.grid);
             all += instructions;
         }
         all
     }
 
+    pub fn running_warps(&self) -> u64 {
+        self.warps.iter().sum()
+    }
+
     /// Prepares the next turn, after one of so many `instructions`. Long and even turns are faster, and
     /// will do unless the running blocks may be `timed_again`.
     pub fn set_turns(&mut self, gauge: &Gauge<'_>, instructions: u64, timed_again: bool) {
-        let warps: Vec<u64> = gauge.warps().collect();
-        let mean = instructions / std::mem::replace(&mut self.warps, warps.iter().sum()).max(1);
+        let all_warps = self.running_warps();
+        let mean = instructions / std::mem::replace(&mut self.last_warps, all_warps).max(1);
         // A long block must not get much further in a turn than the short ones beside it.
         let (length, spreads) = match timed_again {
             true => ((mean + mean / 8 + 8).min(LONGEST_TURN), self.spreads),
             false => ((2 * mean + 8).min(LONGEST_CARELESS_TURN), [0.0; 2]),
         };
-        gauge.chip.all_sms().for_each(|mut sm| sm.port().pace_spreads = spreads);
-        if self.speeds.is_empty() {
-            return gauge.chip.all_sms().for_each(|mut sm| sm.port().turn_length = length);
-        }
-        let speed = |number: usize| self.speeds[number].max(1) as f64;
-        let time_of = |number: usize| self.done[number] as f64 / speed(number);
-        let busy = || (0..warps.len()).filter(|&number| warps[number] > 0);
-        let step = (length * self.warps) as f64 / busy().map(speed).sum::<f64>();
+        let speed = |number: usize| self.speeds.get(number).map_or(1, |&speed| speed.max(1)) as f64;
+        let time_of =
+            |number: usize| self.done.get(number).map_or(0.0, |&done| done as f64) / speed(number);
+        let busy = || (0..self.warps.len()).filter(|&number| self.warps[number] > 0);
+        let step = (length * all_warps) as f64 / busy().map(speed).sum::<f64>();
         let until = busy().map(time_of).fold(f64::INFINITY, f64::min) + step;
         for number in busy() {
-            let length = (until - time_of(number)) * speed(number) / warps[number] as f64;
-            gauge.chip.sm(number).port().turn_length = length.ceil() as u64;
+            let paced = (until - time_of(number)) * speed(number) / self.warps[number] as f64;
+            let mut sm = gauge.chip.sm(number);
+            sm.port().turn_length =
+                if self.speeds.is_empty() { length } else { paced.ceil() as u64 };
+            sm.port().pace_spreads = spreads;
         }
     }
 }

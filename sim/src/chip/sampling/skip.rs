@@ -1,6 +1,6 @@
 //! An untimed stretch of a launch, and the time that it is taken to have lasted.
 
-use super::gauge::{Gauge, Reading};
+use super::gauge::Gauge;
 use super::pace::Pace;
 use super::windows::Measurement;
 use super::work::{Work, gap};
@@ -26,8 +26,10 @@ pub struct Skip {
     /// Whether it also ends when the work is no longer like the model's.
     watches_mix: bool,
     pace: Pace,
-    /// When it began, and at the last reading.
-    first: Reading,
+    /// Whether blocks that start now may outlast it.
+    pub is_near_timing: bool,
+    /// The launch's instructions when it began, and its counts at the last reading.
+    first: u64,
     pub last: Statistics,
     unread: u64,
     /// The work that was like the model's, and what then was not.
@@ -42,13 +44,14 @@ pub struct Skip {
 impl Skip {
     /// Goes on from a stretch that has been timed, for `times` its work.
     pub fn after(model: Measurement, times: f64, correction: f64, gauge: &Gauge<'_>) -> Self {
-        let first = gauge.read();
+        let last = gauge.read_issues();
         Self {
             limit: times * model.work.total,
             watches_mix: !model.by_sm.is_empty(),
             pace: Pace::new(model.by_sm.clone(), model.spreads, gauge),
-            last: first.counts.clone(),
-            first,
+            is_near_timing: !model.by_sm.is_empty(),
+            first: last.counters[Counter::WarpInstructions],
+            last,
             model,
             unread: 0,
             like: Work::default(),
@@ -76,7 +79,7 @@ impl Skip {
 
     /// The instructions in it, up to the last reading.
     pub fn instructions(&self) -> u64 {
-        self.last.counters[Counter::WarpInstructions] - self.first.instructions()
+        self.last.counters[Counter::WarpInstructions] - self.first
     }
 
     /// Takes in the launch's `counts` as they now are, and says whether the work has changed for good.
@@ -93,26 +96,28 @@ impl Skip {
     /// Call it after each turn. Says whether to go on untimed.
     pub fn note_turn(&mut self, gauge: &Gauge<'_>) -> bool {
         let instructions = self.pace.note_turn(gauge);
+        let warps = self.pace.running_warps();
         self.unread += instructions;
         let has_thinned = self.watches_mix
             && !gauge.has_blocks_left
-            && gap(gauge.warps().sum::<u64>() as f64, self.model.warps as f64) > DRIFT;
+            && gap(warps as f64, self.model.warps as f64) > DRIFT;
         let in_model = self.model.counts.counters[Counter::WarpInstructions];
         let enough =
             if self.watches_mix { in_model } else { (in_model / 2).max(LEAST_BETWEEN_READINGS) };
         if self.unread >= enough || has_thinned {
-            let has_changed = self.read(&gauge.grid.code, gauge.read().counts);
+            let has_changed = self.read(&gauge.grid.code, gauge.read_issues());
             if has_changed || has_thinned || self.work() >= self.limit {
                 return false;
             }
         }
-        self.pace.set_turns(gauge, instructions, self.watches_mix && self.is_near_its_end(gauge));
+        self.is_near_timing = self.watches_mix && self.is_near_its_end(gauge, warps);
+        self.pace.set_turns(gauge, instructions, self.is_near_timing);
         true
     }
 
     /// Whether it may end, or the launch's tail begin, within a few lives of a block.
-    fn is_near_its_end(&self, gauge: &Gauge<'_>) -> bool {
-        let running = gauge.running_blocks();
+    fn is_near_its_end(&self, gauge: &Gauge<'_>, warps: u64) -> bool {
+        let running = warps / u64::from(gauge.grid.warps_per_block());
         let blocks_left = gauge.grid.grid.count().saturating_sub(gauge.finished_blocks + running);
         let instructions = self.last.counters[Counter::WarpInstructions] + self.unread;
         let each_block = instructions as f64 / gauge.finished_blocks as f64;

@@ -103,11 +103,12 @@ impl Executor<'_> {
     #[inline(always)]
     pub fn finish(&mut self) -> Outcome<Effect> {
         let residents = &mut *self.residents;
-        let block = &mut residents.blocks[residents.warps[self.slot].block.index()];
+        let block_slot = residents.warps[self.slot].block;
+        let block = &mut residents.blocks[block_slot.index()];
         block.running.remove(self.slot);
         residents.running.remove(self.slot);
         if block.running.is_empty() {
-            residents.occupied &= !std::mem::take(&mut block.warps);
+            residents.end_block(block_slot);
         } else if !(block.running & residents.at_barrier).is_empty() {
             self.release_complete_barriers()?;
         }

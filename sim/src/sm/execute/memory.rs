@@ -54,6 +54,13 @@ impl Executor<'_> {
         })
     }
 
+    /// One lane's whole address.
+    #[inline(always)]
+    pub fn address_of(&self, op: &MemoryOp, lane: usize) -> u64 {
+        let low = self.addresses(op);
+        u64::from(self.pages(op, &low)[lane]) << 32 | u64::from(low[lane])
+    }
+
     #[inline(always)]
     fn access_shared(&mut self, op: &MemoryOp, lanes: LaneMask) -> Outcome<()> {
         let grid = self.grid;

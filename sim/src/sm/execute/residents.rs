@@ -72,6 +72,20 @@ pub struct Block {
     pub barriers: [BarrierState; BARRIERS],
 }
 
+impl Block {
+    /// Makes it block `number` of `grid`, with fresh shared memory.
+    #[inline(always)]
+    pub fn begin(&mut self, grid: &Grid, number: u64) {
+        (self.number, self.index, self.is_read_only) = (number, grid.grid.position(number), false);
+        // A trace holds no values.
+        if !matches!(grid.tracing, Tracing::Replay(_)) {
+            self.shared.clear();
+            self.shared.resize(grid.shared_bytes as usize, 0);
+            self.shared_padding.clear();
+        }
+    }
+}
+
 pub struct Residents {
     /// The SM's number.
     pub sm: u32,
@@ -107,7 +121,8 @@ impl Residents {
     pub fn start_block(&mut self, grid: &Grid, launch: LaunchSlot, number: u64) -> BlockSlot {
         let free = self.blocks.iter().position(|block| block.warps.is_empty());
         let slot = BlockSlot(free.expect("the distributor counts blocks") as u8);
-        let (index, mut warps) = (grid.grid.position(number), WarpSet::NONE);
+        let (block, mut warps) = (&mut self.blocks[slot.index()], WarpSet::NONE);
+        block.begin(grid, number);
         for (number, free) in (0..grid.warps_per_block() as u8).zip(!self.occupied) {
             let warp = &mut self.warps[free];
             (warp.launch, warp.block, warp.number) = (launch, slot, number);
@@ -116,25 +131,24 @@ impl Residents {
             if !grid.code.compiled.is_listing {
                 warp.registers.reserve(grid.code.compiled.registers as usize + 1);
             }
-            warp.registers.block_index = index;
+            warp.registers.block_index = block.index;
             warp.registers.thread_indices = grid.thread_indices(number.into());
             warp.local.clear();
             warps.insert(free);
         }
         self.occupied |= warps;
         self.running |= warps;
-
-        let block = &mut self.blocks[slot.index()];
-        (block.number, block.index) = (number, index);
         (block.warps, block.running) = (warps, warps);
-        (block.barriers, block.is_read_only) = (Default::default(), false);
-        // A trace holds no values.
-        if !matches!(grid.tracing, Tracing::Replay(_)) {
-            block.shared.clear();
-            block.shared.resize(grid.shared_bytes as usize, 0);
-            block.shared_padding.clear();
-        }
+        block.barriers = Default::default();
         slot
+    }
+
+    /// Frees the slots of a block whose warps have all ended.
+    #[inline(always)]
+    pub fn end_block(&mut self, slot: BlockSlot) {
+        let block = &mut self.blocks[slot.index()];
+        self.running &= !std::mem::take(&mut block.running);
+        self.occupied &= !std::mem::take(&mut block.warps);
     }
 
     /// Writes the values that deferred loads and atomics have brought back to their registers.

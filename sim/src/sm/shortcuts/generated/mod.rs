@@ -2,20 +2,19 @@
 //! stops, the plain path runs one operation.
 #![allow(unsafe_code)]
 
-use super::stop::Stop;
-use crate::base::{Count, Counter, Cycle, Statistics, WarpSet};
-use crate::kernel::{Action, Grid};
-use crate::memory::GlobalMemory;
-use crate::sm::core::{Core, Subject};
-use crate::sm::execute::{Outcome, Residents, Warp};
-use crate::sm::functional::{BlockTurn, Pause, Round, WarpTurn, pass_operation, run_operation};
-use arrayvec::ArrayVec;
-use fermisim_native::{
-    Counts, Ending, Frame, Halt, Member, NativeKernel, Sites, Surroundings, Writes,
-};
+mod crew;
 
-/// The most warps in a crew.
-const MOST_WARPS: usize = 32;
+use super::stop::Stop;
+use crate::base::{Count, Cycle, Statistics};
+use crate::kernel::{Action, Grid};
+use crate::memory::{DeferredAccesses, GlobalMemory};
+use crate::sm::core::{Core, Subject};
+use crate::sm::execute::{Block, Outcome, Residents, Warp};
+use crate::sm::functional::{
+    BlockTurn, Pause, Round, WarpTurn, awaits_store, pass_operation, run_operation,
+};
+use crew::is_crew;
+use fermisim_native::{Counts, Frame, Halt, Member, NativeKernel, Sites, Surroundings, Writes};
 
 /// A kernel's code, and the frame to call it with.
 pub struct Callable<'a> {
@@ -57,55 +56,20 @@ impl GeneratedLaunch {
         block: &mut BlockTurn<'_>,
     ) -> Outcome<()> {
         self.close_stale_windows(block.memory);
-        let mut round = Round::default();
+        let (mut round, mut is_new) = (Round::default(), true);
         loop {
             let mut warps = round.runnable(core, block);
             if warps.is_empty() {
                 return Ok(());
             }
             if is_crew(&core.residents, code.kernel, warps) {
-                warps = self.run_crew(core, code, block, &mut round, warps)?;
+                warps = self.run_crew(core, code, block, &mut round, is_new)?;
             }
             round.run_each(core, block, warps, &mut |core, turn| {
                 self.run_warp(core, code, turn, None)
             })?;
+            is_new = false;
         }
-    }
-
-    /// Runs a `crew` for as long as it is one. Returns the warps that have yet to run after the last barrier.
-    #[inline(always)]
-    fn run_crew(
-        &mut self,
-        core: &mut Core,
-        code: &mut Callable<'_>,
-        block: &mut BlockTurn<'_>,
-        round: &mut Round,
-        mut crew: WarpSet,
-    ) -> Outcome<WarpSet> {
-        let (ran, ending) =
-            self.call::<MOST_WARPS>(core, code, block.grid, (crew, true), &mut round.writes);
-        block.now += ran;
-        if ending.barriers > 0 {
-            let launch = &mut core.launches[core.residents.warps[crew.first()].launch.index()];
-            launch.statistics.counters[Counter::Barriers] +=
-                u64::from(ending.barriers * crew.warps());
-            core.residents.blocks[block.block.index()].is_read_only = false;
-        }
-        for (member, slot) in (0..=ending.member).zip(crew) {
-            crew.remove(slot);
-            let halt = match member == ending.member {
-                true => ending.halt,
-                false if core.residents.warps[slot].stack.running.lanes.is_empty() => {
-                    Halt::Finished
-                }
-                false => Halt::Stopped,
-            };
-            round.run(core, block, slot, |core, turn| match halt {
-                Halt::Finished => finish(core, turn.subject),
-                _ => self.run_warp(core, code, turn, Some(halt)),
-            })?;
-        }
-        Ok(crew)
     }
 
     /// Runs a warp until it pauses. If the code has just run it, `halt` says how that ended.
@@ -132,19 +96,8 @@ impl GeneratedLaunch {
     ) -> Outcome<Pause> {
         let Subject { slot, grid, .. } = turn.subject;
         loop {
-            let warp = &mut core.residents.warps[slot];
-            if halt.is_none() && code.kernel.is_worth_running(&warp.stack) {
-                (warp.credit, warp.written) =
-                    (turn.end as i64 - turn.subject.now as i64, turn.writes.own);
-                let (ran, ending) = self.call::<1>(
-                    core,
-                    code,
-                    grid,
-                    (WarpSet::only(slot), false),
-                    &mut turn.writes,
-                );
-                (turn.writes.own, halt) = (core.residents.warps[slot].written, Some(ending.halt));
-                turn.subject.now += ran;
+            if halt.is_none() && code.kernel.is_worth_running(&core.residents.warps[slot].stack) {
+                halt = Some(self.call_for_warp(core, code, turn));
             }
             match halt.take() {
                 Some(Halt::Yielded) => return Ok(Pause::EndOfTurn),
@@ -163,6 +116,7 @@ impl GeneratedLaunch {
                     let effect = stop.run(core, turn.subject)?;
                     pass_operation(core, turn, effect)?
                 }
+                _ if awaits_store(core, turn) => Some(Pause::EndOfTurn),
                 _ if self.open_window(core, turn.subject) => None,
                 _ => run_operation(core, turn)?,
             };
@@ -172,21 +126,41 @@ impl GeneratedLaunch {
         }
     }
 
-    /// Calls the code for at most `MOST` `warps` of one block. Returns how many instructions they ran.
     #[inline(always)]
-    fn call<const MOST: usize>(
+    fn call_for_warp(
         &mut self,
         core: &mut Core,
         code: &mut Callable<'_>,
-        grid: &Grid,
-        (slots, is_crew): (WarpSet, bool),
-        writes: &mut Writes,
-    ) -> (Cycle, Ending) {
+        WarpTurn { subject, end, writes }: &mut WarpTurn<'_>,
+    ) -> Halt {
         let Residents { warps, blocks, .. } = &mut core.residents;
-        let Warp { block, launch, .. } = warps[slots.first()];
-        let (block, deferred) = (&mut blocks[block.index()], &mut core.port.mailbox.deferred);
-        let logged = deferred.log.end();
-        let surroundings = Surroundings {
+        let Warp { registers, local, stack, block, launch, .. } = &mut warps[subject.slot];
+        let (grid, credit) = (subject.grid, *end as i64 - subject.now as i64);
+        let mut members =
+            [Member::new((registers, local, stack), &grid.constants, credit, writes.own)];
+        let deferred = &mut core.port.mailbox.deferred;
+        let (logged, countdowns) =
+            (deferred.log.end(), &mut core.launches[launch.index()].countdowns);
+        let around =
+            self.surroundings(grid, &mut blocks[block.index()], writes, countdowns, deferred);
+        let ending = code.kernel.run(code.frame, &mut members, false, around);
+        ending.settle(code.frame, &mut members, &mut self.sites);
+        deferred.note_logged(logged);
+        subject.now += (credit - members[0].credit()) as Cycle;
+        writes.own = members[0].written;
+        ending.halt
+    }
+
+    #[inline(always)]
+    fn surroundings<'a>(
+        &'a mut self,
+        grid: &'a Grid,
+        block: &'a mut Block,
+        writes: &'a mut Writes,
+        countdowns: &'a mut [u32],
+        deferred: &'a mut DeferredAccesses,
+    ) -> Surroundings<'a> {
+        Surroundings {
             constants: &grid.constants,
             block_index: block.index,
             writes,
@@ -194,27 +168,9 @@ impl GeneratedLaunch {
             constant_memory: &grid.constant_memory,
             parameters: &grid.parameters,
             sites: &mut self.sites,
-            countdowns: &mut core.launches[launch.index()].countdowns,
+            countdowns,
             log: &mut deferred.log,
-        };
-        let (mut members, mut accounts) = (ArrayVec::<_, MOST>::new(), ArrayVec::<_, MOST>::new());
-        for Warp { registers, local, stack, credit, written, .. } in warps.each_mut(slots) {
-            members.push(Member::new(
-                (registers, local, stack),
-                &grid.constants,
-                *credit,
-                *written,
-            ));
-            accounts.push((credit, written));
         }
-        let (ending, mut ran) =
-            (code.kernel.run(code.frame, &mut members, is_crew, surroundings), 0);
-        for (member, (credit, written)) in members.iter().zip(&mut accounts) {
-            ran += (**credit - member.credit()) as Cycle;
-            (**credit, **written) = (member.credit(), member.written);
-        }
-        deferred.note_logged(logged);
-        (ran, ending)
     }
 
     #[inline(always)]
@@ -232,24 +188,12 @@ impl GeneratedLaunch {
         let Some(op) = code.ops[pc].action.access().filter(|op| op.may_be_global()) else {
             return false;
         };
-        let (lane, low) = (executor.next_lanes().first(), executor.addresses(op));
-        let address = u64::from(executor.pages(op, &low)[lane]) << 32 | u64::from(low[lane]);
+        let address = executor.address_of(op, executor.next_lanes().first());
         let Some(window) = subject.memory.window_at(address) else { return false };
         // SAFETY: an allocation's bytes stay where they are until it is freed, and after that
         // `run_block` closes all windows first. Global memory is borrowed while an SM has its turn.
         unsafe { self.sites.open_window(&code.compiled.ops, pc, &window) }
     }
-}
-
-/// Whether `warps` are all that their block has left, and can run as a crew.
-#[inline(always)]
-fn is_crew(residents: &Residents, kernel: &NativeKernel, warps: WarpSet) -> bool {
-    let (block, pc) = (residents.block_of(warps.first()), residents.warps[warps.first()].pc());
-    let can_join = |warp: &Warp| warp.credit > 0 && kernel.can_join_crew(&warp.stack, pc);
-    warps == block.running
-        && warps.warps() as usize <= MOST_WARPS
-        && warps.into_iter().all(|slot| can_join(&residents.warps[slot]))
-        && block.barriers.iter().all(|barrier| barrier.arrivals == 0)
 }
 
 #[inline(always)]

@@ -4,7 +4,9 @@ use fermisim_sim::trace::Program;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::cell::RefCell;
-use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::fs::File;
+use std::io;
+use std::os::unix::fs::FileExt;
 
 pub const MAGIC: &[u8; 8] = b"\x89FERMI\r\n";
 pub const END_MAGIC: &[u8; 8] = b"FERMIEND";
@@ -100,16 +102,13 @@ pub struct Packed {
 
 impl Packed {
     /// Reads the chunk at `offset`, which must end by `end`.
-    pub fn read(file: &mut (impl Read + Seek), offset: u64, end: u64) -> io::Result<Self> {
+    pub fn read(file: &File, offset: u64, end: u64) -> io::Result<Self> {
         let room = end
             .checked_sub(offset.saturating_add(CHUNK_HEADER_BYTES as u64))
             .filter(|_| offset >= HEADER_BYTES);
         let room = room.ok_or_else(|| invalid("a chunk lies outside the file"))?;
         let mut header = [0; CHUNK_HEADER_BYTES];
-        file.seek(SeekFrom::Start(offset))?;
-        // Most segments then come with their header, in one read.
-        let mut file = BufReader::with_capacity(1024, file);
-        file.read_exact(&mut header)?;
+        file.read_exact_at(&mut header, offset)?;
         let [stored, length, expected] =
             [0, 1, 2].map(|field| u32::from_le_bytes(header.as_chunks().0[field]));
         if u64::from(stored) > room
@@ -119,7 +118,7 @@ impl Packed {
             return Err(invalid("a chunk is oversized"));
         }
         let mut compressed = vec![0; stored as usize];
-        file.read_exact(&mut compressed)?;
+        file.read_exact_at(&mut compressed, offset + CHUNK_HEADER_BYTES as u64)?;
         match checksum(&header[..8], &compressed) == expected {
             true => Ok(Self { compressed, length: length as usize, checksum: expected }),
             false => Err(invalid(&format!("the chunk at byte {offset} fails its checksum"))),

@@ -20,7 +20,7 @@ pub struct Trace {
 
 struct Store {
     path: PathBuf,
-    file: Mutex<File>,
+    file: File,
     chunks: Vec<BlockChunk>,
     index_offset: u64,
 }
@@ -60,7 +60,7 @@ impl Trace {
             return Err(truncated());
         }
         let index_offset = u64::from_le_bytes(trailer.as_chunks().0[0]);
-        let read_index = |file: &mut File| {
+        let read_index = |file: &File| {
             let packed = Packed::read(file, index_offset, end)?;
             let is_last = index_offset + packed.bytes_in_file() == end;
             let index: Index = container::decode(&packed.unpack()?)?;
@@ -68,9 +68,8 @@ impl Trace {
                 .then_some(index)
                 .ok_or_else(|| invalid("its index is malformed"))
         };
-        let Index { program, chunks } =
-            read_index(&mut file).map_err(|error| damaged(path, &error))?;
-        let store = Store { path: path.into(), file: Mutex::new(file), chunks, index_offset };
+        let Index { program, chunks } = read_index(&file).map_err(|error| damaged(path, &error))?;
+        let store = Store { path: path.into(), file, chunks, index_offset };
         // Checking now is far quicker than finding the damage at the end of a long replay.
         let checksum = store.verify(end)?;
         Ok(Self {
@@ -104,8 +103,7 @@ impl Store {
     }
 
     fn read(&self, offset: u64, end: u64) -> Result<Packed> {
-        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
-        Packed::read(&mut *file, offset, end).map_err(|error| damaged(&self.path, &error))
+        Packed::read(&self.file, offset, end).map_err(|error| damaged(&self.path, &error))
     }
 
     fn contents(&self, offset: u64) -> Result<Vec<u8>> {

@@ -15,8 +15,9 @@ use crate::base::{
 use crate::device::Device;
 use crate::kernel::{Course, Grid};
 use crate::memory::GlobalMemory;
-use crate::trace::Tracing;
+use crate::trace::{Passage, Tracing};
 use fermisim_warp::Level;
+use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
 /// What an SM keeps for a launch that has had blocks on it.
@@ -25,6 +26,9 @@ pub struct ResidentLaunch {
     pub statistics: Statistics,
     /// Its blocks that are here now.
     pub blocks: u32,
+    /// In a replay, by the first operation of a shared run and a warp's number in its block: the events
+    /// that followed last.
+    pub passages: FxHashMap<(u32, u8), Passage>,
     /// When its first block started here.
     pub start: Cycle,
     /// Its sample for the report, once that has ended.

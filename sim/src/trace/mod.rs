@@ -12,7 +12,7 @@ mod sites;
 
 pub use fermisim_warp::{LaneMask, Lanes};
 
-pub use codec::{Group, SEGMENT_BYTES, WarpReader, WarpWriter};
+pub use codec::{Group, Passage, SEGMENT_BYTES, WarpReader, WarpWriter};
 pub use listing::{CompiledListing, compile_listing};
 pub use mode::{Replay, Tracing};
 pub use sites::{GuardFrom, Sites};

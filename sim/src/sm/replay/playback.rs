@@ -1,7 +1,7 @@
 //! How far one warp has come in its trace.
 
 use crate::base::{Error, Result};
-use crate::trace::{Group, GuardFrom, Replay, WarpReader};
+use crate::trace::{Group, GuardFrom, MemorySpace, Passage, Replay, WarpReader};
 use fermisim_warp::{LaneMask, Predicate};
 
 /// Two lowerings may order a few accesses differently. This is far more than they ever do.
@@ -20,6 +20,12 @@ pub struct Playback {
 fn mismatch() -> Error {
     Error::input("the trace does not match its kernel as lowered for this device")
         .hint("record it on this generation; docs/traces.md says when that is needed")
+}
+
+/// Whether the trace's site `recorded` is this lowering's `site`, and has operands.
+#[inline(always)]
+fn is_site(replay: &Replay, recorded: usize, site: u32) -> bool {
+    replay.sites.as_deref().unwrap_or_default().get(recorded) == Some(&(Some(site), true))
 }
 
 impl Playback {
@@ -70,20 +76,44 @@ impl Playback {
         Err(mismatch())
     }
 
-    /// Passes over the next event of `site` if it comes first, has evenly spaced addresses in shared
-    /// memory, and `accept` takes those: each half-warp's first, and the stride.
+    /// Passes over the next event of `site` if it comes first, has evenly spaced addresses in `space`,
+    /// and `accept` makes something of those: each half-warp's first, and the stride.
     #[inline(always)]
-    pub fn pass_if(
+    pub fn pass_if<T>(
         &mut self,
         replay: &Replay,
-        site: u32,
-        accept: impl Fn([u32; 2], u32) -> bool,
-    ) -> Result<bool> {
+        (site, space): (u32, MemorySpace),
+        accept: impl FnOnce([u64; 2], u32) -> Option<T>,
+    ) -> Result<Option<T>> {
         if !self.read_ahead.is_empty() || !self.reader.has_more(&*replay.source)? {
-            return Ok(false);
+            return Ok(None);
         }
-        let sites = replay.sites.as_deref().unwrap_or_default();
-        self.reader.pass_shared(|recorded| sites.get(recorded) == Some(&(Some(site), true)), accept)
+        self.reader.pass_regular(space, |recorded| is_site(replay, recorded, site), accept)
+    }
+
+    /// After that has passed the first load of a shared run, passes all the `later` ones, or none. Each
+    /// has a site and a width. They mostly repeat the `passage` of the last time, and then need no reading.
+    #[inline(always)]
+    pub fn pass_run(
+        &mut self,
+        replay: &Replay,
+        passage: &mut Passage,
+        later: impl Iterator<Item = (Option<u32>, u32)>,
+        is_free: impl Fn([u64; 2], u32, u32) -> bool,
+    ) -> Result<bool> {
+        if self.reader.repeat(passage) {
+            return Ok(true);
+        }
+        self.reader.note_passage(passage, |reader| {
+            for (site, bytes) in later {
+                let is_wanted = |recorded| site.is_some_and(|site| is_site(replay, recorded, site));
+                let accept = |starts, stride| is_free(starts, stride, bytes).then_some(());
+                if reader.pass_regular(MemorySpace::Shared, is_wanted, accept)?.is_none() {
+                    return Ok(false);
+                }
+            }
+            Ok(true)
+        })
     }
 
     #[inline(always)]

@@ -3,16 +3,18 @@
 
 use super::Lookahead;
 use super::plan::LONG_PLAN;
-use super::replay_ahead::replay_ahead;
+use super::replay_ahead::{replay_ahead, replay_rows};
 use super::rows::{move_rows, time_rows};
 use super::run_ahead::{run_ahead, run_private};
 use super::stop::Stop;
 use crate::base::{PerWarp, Ready};
 use crate::kernel::{Course, Effort, Timing};
+use crate::memory::RowPair;
 use crate::sm::core::{Context, Core, Subject};
 use crate::sm::execute::{Effect, Outcome, Problem};
 use crate::sm::issue::{NextInstruction, Turn};
 use crate::trace::Tracing;
+use fermisim_warp::LaneMask;
 
 /// A scheduler's turn, as far as it has come.
 pub struct OpenTurn {
@@ -114,11 +116,8 @@ fn run_and_plan(
     if !is_open {
         let pc = core.residents.warps[slot].pc();
         core.port.mailbox.slot = core.issue.slot_of(turn.now);
-        if let Stop::Rows = stop
-            && let op = grid.code.access_at(pc as usize)
-            && move_rows(core, subject, op, ahead.rows)
-        {
-            ran = Ran::AndTimed(time_rows(core, turn, pc, op, ahead.rows));
+        if let Some(rows) = take_rows(core, ahead, subject, pc)? {
+            ran = Ran::AndTimed(time_rows(core, turn, pc, grid.code.access_at(pc as usize), rows));
         } else {
             let effect = stop.run(core, subject)?;
             ran = Ran::AndTimed(core.time(grid, turn, pc, effect));
@@ -158,6 +157,25 @@ fn run_and_plan(
     core.residents.warps[slot].progress += u64::from(planned + u32::from(!is_open));
     ahead.plan.push(core.residents.warps[slot].pc(), Course::NotRun);
     Ok(if is_open && planned == 0 { Ran::Nothing } else { ran })
+}
+
+/// Runs operation `pc` if it is an access to a pair of rows, and returns those.
+#[inline(always)]
+fn take_rows(
+    core: &mut Core,
+    ahead: &Lookahead,
+    subject: Subject<'_>,
+    pc: u32,
+) -> Outcome<Option<RowPair>> {
+    let op = || subject.grid.code.access_at(pc as usize);
+    match (ahead.stop, &subject.grid.tracing) {
+        (Stop::Rows, _) => Ok(move_rows(core, subject, op(), ahead.rows).then_some(ahead.rows)),
+        (Stop::Access(LaneMask::ALL), Tracing::Replay(replay)) => core.level.run(
+            #[inline(always)]
+            || replay_rows(core, subject, op(), replay),
+        ),
+        _ => Ok(None),
+    }
 }
 
 /// The warps that a barrier lets go are of one block, so one table of `timings` serves them all.

@@ -49,7 +49,8 @@ pub struct Lookahead {
 }
 
 pub struct Shortcuts {
-    warps: PerWarp<Lookahead>,
+    /// Boxed, since it is most of an SM, and moving that about would slow the start.
+    warps: Box<PerWarp<Lookahead>>,
     is_cc20: bool,
     frame: Box<Frame>,
     /// By launch slot.
@@ -59,7 +60,7 @@ pub struct Shortcuts {
 impl Shortcuts {
     pub fn new(device: &Device) -> Self {
         Self {
-            warps: PerWarp::default(),
+            warps: Box::default(),
             is_cc20: fits_cc20_loop(device),
             frame: Box::default(),
             generated: (0..device.concurrent_kernels).map(|_| None).collect(),
@@ -104,7 +105,7 @@ impl Shortcuts {
 
     pub fn run_cycles(&mut self, core: &mut Core, context: Context<'_>, cycles: Range<Cycle>) {
         let ticks = cycles.start * TICKS_PER_CYCLE..cycles.end * TICKS_PER_CYCLE;
-        let (level, ahead) = (core.level, &mut self.warps);
+        let (level, ahead) = (core.level, &mut *self.warps);
         if self.is_cc20 {
             level.run(
                 #[inline(always)]

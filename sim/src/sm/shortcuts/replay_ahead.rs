@@ -3,12 +3,15 @@
 
 use super::plan::{LONG_PLAN, Plan};
 use super::stop::Stop;
-use crate::base::{Result, Statistics};
-use crate::kernel::{Action, Course};
-use crate::sm::core::{Core, Subject};
-use crate::trace::Replay;
+use crate::base::{ROW_BYTES, Result, Statistics};
+use crate::kernel::{Action, Code, Course, MemoryOp};
+use crate::memory::RowPair;
+use crate::sm::core::{Core, ResidentLaunch, Subject};
+use crate::sm::execute::{Outcome, Problem};
+use crate::trace::{MemorySpace, Replay};
 use crate::units::Banks;
-use fermisim_warp::Shape;
+use fermisim_warp::{LaneMask, Shape};
+use std::ops::Range;
 
 /// Adds steps to `plan`, and returns how many and what stopped the warp. Unless it is `TIMED`, it
 /// counts nothing but instructions.
@@ -21,7 +24,9 @@ pub fn replay_ahead<const TIMED: bool>(
 ) -> Result<(u32, Stop)> {
     let (warp, playback) =
         (&mut core.residents.warps[subject.slot], &mut core.player.warps[subject.slot]);
-    let Statistics { tallies, counters, .. } = &mut core.launches[warp.launch.index()].statistics;
+    let ResidentLaunch { statistics: Statistics { tallies, counters, .. }, passages, .. } =
+        &mut core.launches[warp.launch.index()];
+    playback.reader.prefetch();
     let (code, groups, banks) =
         (&*subject.grid.code, &mut core.player.groups, core.memory_pipeline.banks);
     let (sites, mut count) = (&code.sites().by_op, 0);
@@ -57,13 +62,30 @@ pub fn replay_ahead<const TIMED: bool>(
                     return Ok((count, Stop::Access(lanes)));
                 };
                 let bytes = access.access.bytes.into();
-                if !playback.pass_if(
+                let passed = playback.pass_if(
                     replay,
-                    site,
+                    (site, MemorySpace::Shared),
                     #[inline(always)]
-                    |starts, stride| is_free(banks, starts, stride, bytes),
-                )? {
+                    |starts, stride| is_free(banks, starts, stride, bytes).then_some(()),
+                )?;
+                if passed.is_none() {
                     return Ok((count, Stop::Access(lanes)));
+                }
+                if let Some(run) = access.shared_run.as_ref().filter(|_| lanes == LaneMask::ALL)
+                    && playback.pass_run(
+                        replay,
+                        passages.entry((pc, warp.number)).or_default(),
+                        accesses_among(code, pc + 1..pc + run.length),
+                        |starts, stride, bytes| is_free(banks, starts, stride, bytes),
+                    )?
+                {
+                    tally.issued.take_back(lanes);
+                    *if TIMED { &mut tally.shared_runs } else { &mut tally.untimed_shared_runs } +=
+                        1;
+                    plan.push_run(code, pc, run.length);
+                    warp.stack.advance(run.length);
+                    count += run.length;
+                    continue;
                 }
                 if TIMED {
                     regular.count(tally, counters);
@@ -82,13 +104,51 @@ pub fn replay_ahead<const TIMED: bool>(
     Ok((count, Stop::Open))
 }
 
-/// Whether half-warps that step by `stride` from these addresses plainly have no bank conflict.
+/// The site and the width of each access among `operations`.
 #[inline(always)]
-fn is_free(banks: Banks, [low, high]: [u32; 2], stride: u32, bytes: u32) -> bool {
+fn accesses_among(code: &Code, operations: Range<u32>) -> impl Iterator<Item = (Option<u32>, u32)> {
+    operations.filter_map(|pc| {
+        let op = code.ops[pc as usize].action.access()?;
+        Some((code.sites().by_op[pc as usize].operands, op.access.bytes.into()))
+    })
+}
+
+/// Whether half-warps that step by `stride` from these addresses plainly have no bank conflict. The
+/// answer holds wherever both are moved to.
+#[inline(always)]
+fn is_free(banks: Banks, starts: [u64; 2], stride: u32, bytes: u32) -> bool {
     let shape = |start: u32| match stride {
         0 => Shape::Same(start),
         _ if stride == bytes && start < 1 << 31 => Shape::Run(start),
         _ => Shape::Other,
     };
-    banks.are_plainly_free([shape(low), shape(high)], bytes)
+    let [low, high] = starts.map(|start| start as u32);
+    (low ^ high) % 4 == 0 && banks.are_plainly_free([shape(low), shape(high)], bytes)
+}
+
+/// If the warp's next operation `op` names a pair of rows, reads them and moves the warp past it.
+#[inline(always)]
+pub fn replay_rows(
+    core: &mut Core,
+    Subject { slot, grid, .. }: Subject<'_>,
+    op: &MemoryOp,
+    replay: &Replay,
+) -> Outcome<Option<RowPair>> {
+    let pc = core.residents.warps[slot].pc() as usize;
+    let Some(site) = grid.code.sites().by_op[pc].operands.filter(|_| op.may_be_rows) else {
+        return Ok(None);
+    };
+    let is_row = |start: u64| start % 4 == 0 && start as u32 <= u32::MAX - ROW_BYTES as u32;
+    let rows = core.player.warps[slot].pass_if(
+        replay,
+        (site, MemorySpace::Global),
+        #[inline(always)]
+        |starts, stride| {
+            (stride == 4 && starts.into_iter().all(is_row))
+                .then_some(RowPair { allocation: 0, starts })
+        },
+    );
+    let rows = rows.map_err(|error| core.residents.fault(slot, 0, Problem::Trace(error)))?;
+    core.residents.warps[slot].stack.advance(rows.is_some().into());
+    Ok(rows)
 }

@@ -68,6 +68,35 @@ fn examples_on_gf104() {
     examples_are_the_same_on(BOARDS[3]);
 }
 
+/// The last start reads the tile's last word, and one more is outside it.
+#[test]
+fn short_blocks_and_unrolled_loads_up_to_the_end_of_shared_memory() {
+    let folder = Folder::new();
+    for (start, code) in [(0, 0), (60, 0), (110, 0), (124, 0), (125, 1)] {
+        folder.write("tiles.ptx", include_str!("tiles.ptx")).write(
+            "w.toml",
+            format!(
+                "module = 'tiles.ptx'
+                buffers.out = {{ type = 'u32', len = 4480 }}
+                steps = [{{ launch = 'tiles', grid = [7, 10], block = 64, args = ['out', {start}] }}]"
+            ),
+        );
+        let run = |options: &str| {
+            let outcome =
+                outcome(&folder, &format!("run w.toml --set sms=2 --dump out=out {options}"));
+            (outcome, folder.read("out"))
+        };
+        let functional = run("--functional");
+        assert_eq!(functional.0.0.signum(), code, "from word {start}");
+        assert!(functional == run("--functional --no-shortcuts"), "from word {start}");
+        if code == 0 {
+            let ((_, timed), values) = run("--record trace");
+            assert!(values == functional.1, "from word {start}");
+            assert_eq!(outcome(&folder, "replay trace --set sms=2").1["kernels"], timed["kernels"]);
+        }
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { max_shrink_iters: 0, ..seeded(12) })]
 

@@ -56,6 +56,9 @@ pub struct Port {
     /// How much the lengths of those turns differ from block to block, and within a block, as
     /// standard deviations.
     pub pace_spreads: [f64; 2],
+    /// From 0 up to 1: what is added to a turn's length before it is rounded down. It changes from turn
+    /// to turn, or a slight difference in pace would be a whole instruction in each.
+    pub rounding: f64,
     /// Whether accesses are probed in those turns.
     pub is_probed: bool,
     /// The instructions in its last turn.
@@ -75,6 +78,7 @@ impl Port {
             next_work: Ready::UNKNOWN,
             turn_length: TURN_LENGTH,
             pace_spreads: [0.0; 2],
+            rounding: 0.0,
             is_probed: false,
             elapsed: 0,
         }

@@ -66,8 +66,10 @@ impl Turns<'_> {
         let length = core.port.turn_length as f64 * pace(number, of_blocks);
         for slot in running {
             let warp = &mut core.residents.warps[slot];
-            let own = (length * pace((number, warp.number), of_warps)) as i64;
-            (warp.credit, warp.written) = (warp.credit.min(0) + own.max(1), 0);
+            let own = (length * pace((number, warp.number), of_warps) + core.port.rounding) as i64;
+            let credit = warp.credit.min(0) + own.max(1);
+            warp.progress = warp.progress.wrapping_add_signed(credit - warp.credit);
+            (warp.credit, warp.written) = (credit, 0);
         }
         let mut turn =
             BlockTurn { block, grid: context.grid(launch), memory, now: *now, successors };
@@ -147,11 +149,14 @@ impl Sm {
         Some(&self.core.launches[launch.index()].statistics)
     }
 
-    /// The number of each block that is here, and the instructions that each of its warps has run with timing.
-    pub fn progress(&self) -> Vec<(u64, Vec<u64>)> {
+    /// The number of each block that is here, and the instructions that each of its warps has run.
+    pub fn progress(&self) -> Vec<(u64, Vec<f64>)> {
         let Residents { blocks, warps, .. } = &self.core.residents;
         let progress = |block: &Block| {
-            (block.number, block.warps.into_iter().map(|slot| warps[slot].progress).collect())
+            (
+                block.number,
+                block.warps.into_iter().map(|slot| warps[slot].instructions() as f64).collect(),
+            )
         };
         blocks
             .iter()

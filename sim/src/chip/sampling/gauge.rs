@@ -20,14 +20,14 @@ pub struct Gauge<'a> {
 }
 
 /// All that a launch has counted by some time.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Reading {
     pub time: Cycle,
     pub counts: Statistics,
     /// For each SM, the instructions that it has run.
     pub by_sm: Vec<u64>,
     /// For each SM, its blocks' numbers and how far their warps have come.
-    pub progress: Vec<Vec<(u64, Vec<u64>)>>,
+    pub progress: Vec<Vec<(u64, Vec<f64>)>>,
     /// The warps that are running or about to start.
     pub warps: u64,
 }

@@ -1,17 +1,15 @@
 //! Sets the lengths of untimed turns, so that blocks get on about as they would with timing. What is
 //! left for a launch's tail then has the right size.
 
+use super::drift::Drift;
 use super::gauge::Gauge;
+use std::f64::consts::GOLDEN_RATIO;
 
 /// Instructions for each warp.
 const FIRST_TURN: u64 = 32;
 const LONGEST_TURN: u64 = 256;
 /// For blocks that will have ended before timing goes on.
 const LONGEST_CARELESS_TURN: u64 = 1024;
-
-/// The part of the differences in speed in a window that lasts, for blocks and for warps, and the most that does.
-const LASTING_SPREADS: [f64; 2] = [0.7, 0.15];
-const WIDEST_SPREAD: f64 = 0.4;
 
 pub struct Pace {
     /// For each SM, its speed when timed, and the instructions that it has run since.
@@ -20,16 +18,15 @@ pub struct Pace {
     /// The warps that had the last turn, and for each SM those that will have the next.
     last_warps: u64,
     warps: Vec<u64>,
-    /// As in [`Measurement`](super::windows::Measurement), but only the part that lasts.
-    spreads: [f64; 2],
+    drift: Drift,
+    rounding: f64,
 }
 
 impl Pace {
     /// With no `speeds`, all SMs are taken to be alike.
-    pub fn new(speeds: Vec<u64>, spreads: [f64; 2], gauge: &Gauge<'_>) -> Self {
-        let spreads = [0, 1].map(|kind| (LASTING_SPREADS[kind] * spreads[kind]).min(WIDEST_SPREAD));
+    pub fn new(speeds: Vec<u64>, drift: Drift, gauge: &Gauge<'_>) -> Self {
         let (done, warps) = (vec![0; speeds.len()], gauge.warps().collect());
-        let mut pace = Self { speeds, done, last_warps: 1, warps, spreads };
+        let mut pace = Self { speeds, done, last_warps: 1, warps, drift, rounding: 0.0 };
         pace.set_turns(gauge, FIRST_TURN, true);
         pace
     }
@@ -57,9 +54,10 @@ impl Pace {
         let mean = instructions / std::mem::replace(&mut self.last_warps, all_warps).max(1);
         // A long block must not get much further in a turn than the short ones beside it.
         let (length, spreads) = match timed_again {
-            true => ((mean + mean / 8 + 8).min(LONGEST_TURN), self.spreads),
+            true => ((mean + mean / 8 + 8).min(LONGEST_TURN), self.drift.spreads()),
             false => ((2 * mean + 8).min(LONGEST_CARELESS_TURN), [0.0; 2]),
         };
+        self.rounding = (self.rounding + GOLDEN_RATIO).fract();
         let speed = |number: usize| self.speeds.get(number).map_or(1, |&speed| speed.max(1)) as f64;
         let time_of =
             |number: usize| self.done.get(number).map_or(0.0, |&done| done as f64) / speed(number);
@@ -71,7 +69,7 @@ impl Pace {
             let mut sm = gauge.chip.sm(number);
             sm.port().turn_length =
                 if self.speeds.is_empty() { length } else { paced.ceil() as u64 };
-            sm.port().pace_spreads = spreads;
+            (sm.port().pace_spreads, sm.port().rounding) = (spreads, self.rounding);
         }
     }
 }

@@ -7,8 +7,8 @@ use super::work::{Work, gap};
 use crate::base::{Counter, Cycle, SLOT_CYCLES, Statistics};
 use crate::kernel::Code;
 
-/// How far the mix, or in a launch's tail the number of warps, may drift from what was timed.
-pub const DRIFT: f64 = 0.1;
+/// How far the mix, or in a launch's tail the number of warps, may differ from what was timed.
+pub const LIKE_MODEL: f64 = 0.1;
 /// It must do so for this many times the work that was timed.
 const UNLIKE_FOR_GOOD: f64 = 2.5;
 /// Reading the counts takes time, so it waits for at least this many instructions.
@@ -48,7 +48,7 @@ impl Skip {
         Self {
             limit: times * model.work.total,
             watches_mix: !model.by_sm.is_empty(),
-            pace: Pace::new(model.by_sm.clone(), model.spreads, gauge),
+            pace: Pace::new(model.by_sm.clone(), model.drift, gauge),
             is_near_timing: !model.by_sm.is_empty(),
             first: last.counters[Counter::WarpInstructions],
             last,
@@ -87,7 +87,7 @@ impl Skip {
     pub fn read(&mut self, code: &Code, counts: Statistics) -> bool {
         self.unlike.add(&Work::probed(code, &counts.since(&self.last), &counts.probes));
         (self.last, self.unread) = (counts, 0);
-        if !self.watches_mix || self.unlike.distance(&self.model.work) <= DRIFT {
+        if !self.watches_mix || self.unlike.distance(&self.model.work) <= LIKE_MODEL {
             self.like.add(&std::mem::take(&mut self.unlike));
         }
         self.unlike.total >= UNLIKE_FOR_GOOD * self.model.work.total
@@ -100,7 +100,7 @@ impl Skip {
         self.unread += instructions;
         let has_thinned = self.watches_mix
             && !gauge.has_blocks_left
-            && gap(warps as f64, self.model.warps as f64) > DRIFT;
+            && gap(warps as f64, self.model.warps as f64) > LIKE_MODEL;
         let in_model = self.model.counts.counters[Counter::WarpInstructions];
         let enough =
             if self.watches_mix { in_model } else { (in_model / 2).max(LEAST_BETWEEN_READINGS) };

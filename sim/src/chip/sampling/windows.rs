@@ -1,5 +1,6 @@
 //! Times a launch in windows, until it has settled to a steady rate.
 
+use super::drift::Drift;
 use super::gauge::{Gauge, Reading};
 use super::work::{Work, gap};
 use crate::base::{Cycle, Statistics};
@@ -23,8 +24,7 @@ pub struct Measurement {
     pub work: Work,
     /// For each SM, the instructions that it ran.
     pub by_sm: Vec<u64>,
-    /// How much the speeds of the blocks on one SM differed, and those of the warps of one block.
-    pub spreads: [f64; 2],
+    pub drift: Drift,
     /// The warps that were running at its end.
     pub warps: u64,
 }
@@ -40,7 +40,7 @@ impl Measurement {
             counts,
             work,
             by_sm: by_sm.collect(),
-            spreads: spreads(first, last),
+            drift: Drift::between(first, last),
             warps: last.warps,
         }
     }
@@ -49,48 +49,6 @@ impl Measurement {
     pub fn rate(&self) -> f64 {
         self.cycles as f64 / self.work.total.max(1.0)
     }
-}
-
-/// How much the members of groups differ from their own group's mean.
-#[derive(Default)]
-struct Spread {
-    squares: f64,
-    freedom: usize,
-}
-
-impl Spread {
-    /// Takes in a group, and returns its mean.
-    fn add(&mut self, members: &[f64]) -> f64 {
-        let mean = members.iter().sum::<f64>() / members.len() as f64;
-        if mean > 0.0 {
-            self.squares +=
-                members.iter().map(|own| (own / mean - 1.0) * (own / mean - 1.0)).sum::<f64>();
-            self.freedom += members.len() - 1;
-        }
-        mean
-    }
-
-    /// As a standard deviation, and a share of the mean.
-    fn share(&self) -> f64 {
-        (self.squares / self.freedom.max(1) as f64).sqrt()
-    }
-}
-
-/// [`Measurement::spreads`], among the blocks that ran all the way from `first` to `last`.
-fn spreads(first: &Reading, last: &Reading) -> [f64; 2] {
-    let (mut of_blocks, mut of_warps) = (Spread::default(), Spread::default());
-    for (before, after) in first.progress.iter().zip(&last.progress) {
-        let mut speeds = Vec::new();
-        for (block, progress) in after {
-            if let Some((_, earlier)) = before.iter().find(|(other, _)| other == block) {
-                let gains: Vec<f64> =
-                    progress.iter().zip(earlier).map(|(now, then)| (now - then) as f64).collect();
-                speeds.push(of_warps.add(&gains));
-            }
-        }
-        of_blocks.add(&speeds);
-    }
-    [of_blocks.share(), of_warps.share()]
 }
 
 pub struct Windows {

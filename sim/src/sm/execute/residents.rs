@@ -23,7 +23,7 @@ pub struct Warp {
     pub block: BlockSlot,
     /// Its number in its block.
     pub number: u8,
-    /// The instructions that it has run with timing.
+    /// The instructions that it has run, and its `credit`.
     pub progress: u64,
     /// Without timing: the instructions left in its turn, which are below zero if it ran on past the
     /// end, and the allocations that it has written in that.
@@ -47,6 +47,11 @@ impl Warp {
     #[inline(always)]
     pub fn pc(&self) -> u32 {
         self.stack.running.pc
+    }
+
+    /// How many it has run.
+    pub fn instructions(&self) -> u64 {
+        self.progress.wrapping_sub(self.credit as u64)
     }
 
     #[inline(always)]

@@ -57,3 +57,36 @@ fn regular(first: usize, base: u32, stride: u32, jump: u32) -> Lanes {
     let (starts, numbers) = (Lanes::by_half(start, start.wrapping_add(jump)), Lanes::numbers());
     Lanes::from_fn(|lane| starts[lane].wrapping_add(stride.wrapping_mul(numbers[lane])))
 }
+
+#[test]
+fn listed_addresses_of_every_distance_are_read_back() {
+    use super::{Result, TraceSource, WarpTrace};
+    struct NoSegments;
+    impl TraceSource for NoSegments {
+        fn block(&self, _: u32, _: u64) -> Result<Vec<WarpTrace>> {
+            unreachable!()
+        }
+        fn segment(&self, _: u64) -> Result<Vec<u8>> {
+            unreachable!()
+        }
+    }
+    let addresses = |bits: u32| {
+        Lanes::from_fn(|lane| (lane as u32).pow(3).wrapping_mul(0x9e37_79b9) >> (32 - bits))
+    };
+    let mut writer = WarpWriter::default();
+    for bits in (2..=32).chain(2..=32) {
+        writer.site(0);
+        writer.group(&Group {
+            lanes: LaneMask::ALL,
+            addresses: addresses(bits),
+            ..Group::default()
+        });
+    }
+    let (mut reader, mut groups) =
+        (WarpReader::new(WarpTrace { segments: vec![], tail: writer.bytes }), vec![]);
+    for bits in (2..=32).chain(2..=32) {
+        assert!(reader.has_more(&NoSegments).unwrap());
+        reader.site(1).and_then(|_| reader.groups(&mut groups)).unwrap();
+        assert_eq!(groups[0].addresses, addresses(bits), "of {bits} bits");
+    }
+}

@@ -40,8 +40,8 @@ const SM: &Layers = &[
     ("core", &["execute", "replay", "cost", "issue", "observe", "port"]),
     ("timed", &["execute", "cost", "issue", "core"]),
     ("probe", &["execute", "core"]),
-    ("functional", &["execute", "core", "probe"]),
-    ("shortcuts", &["execute", "issue", "core", "probe", "functional"]),
+    ("functional", &["execute", "port", "core", "probe"]),
+    ("shortcuts", &["execute", "issue", "port", "core", "probe", "functional"]),
     // The type that holds all of those. `untimed` has some of its methods.
     ("Sm", &[]),
     ("untimed", &["execute", "port", "core", "functional", "shortcuts", "Sm"]),

@@ -17,6 +17,8 @@ enum Part {
     Speed,
     /// The programs at ten times the input: threads, `--functional` and memory
     Scaling,
+    /// The programs at thirty times the input, with `--sample` and without
+    Sampling,
     /// The examples: vectors, checkers and traces
     Examples,
     /// A trivial program, with an empty build cache and a warm one
@@ -48,6 +50,7 @@ fn main() {
         match part {
             Part::Speed => programs::speed(folder, peer.as_ref()),
             Part::Scaling => programs::scaling(folder),
+            Part::Sampling => programs::sampling(folder),
             Part::Examples => examples::measure(folder),
             Part::Start => programs::start(folder),
         }

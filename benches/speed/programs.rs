@@ -159,6 +159,19 @@ pub fn scaling(folder: &Path) {
     sizes.print();
 }
 
+pub fn sampling(folder: &Path) {
+    let mut table = Table::new(&["sampled ÷ exact, speed", "timed %", "sampled ÷ exact, cycles"]);
+    for name in prepare(folder) {
+        let commands = ["", "--sample"].map(|flag| format!("exec {name}.cu --jobs 1 {flag} -- 30"));
+        let rounds = Rounds::new(folder, 3, commands);
+        let [exact, sampled] = &rounds.0[0];
+        let share = sampled.result["sampled"]["timed_share"].as_f64().expect("it was sampled");
+        table.add(&name, [rounds.gain(1, 0), 100.0 * share, sampled.cycles() / exact.cycles()]);
+    }
+    println!("\n## Sampling");
+    table.print();
+}
+
 pub fn start(folder: &Path) {
     let program = "__global__ void k(int *p) { *p = 1; }\n\
         int main() { int *p; cudaMalloc(&p, 4); k<<<1, 1>>>(p); return cudaDeviceSynchronize(); }";

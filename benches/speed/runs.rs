@@ -63,6 +63,10 @@ impl Run {
         self.result[name].as_array().into_iter().flatten()
     }
 
+    pub fn cycles(&self) -> f64 {
+        self.list("kernels").filter_map(|kernel| kernel["cycles"].as_f64()).sum()
+    }
+
     pub fn instructions(&self) -> f64 {
         self.list("kernels").filter_map(|kernel| kernel["warp_instructions"].as_f64()).sum()
     }

@@ -35,9 +35,10 @@ fn assert_close(folder: &Folder, command: &str, error: f64, timed_share: f64) ->
 
 #[test]
 fn even_blocks_on_each_architecture() {
-    let folder = even_launch();
+    let (folder, mut errors) = (even_launch(), 0.0);
     for device in ["8800gtx --set cc=1.3", "gtx280", "gtx480", "gtx460"] {
-        let [exact, sampled] = assert_close(&folder, &format!("run w.toml -d {device}"), 0.04, 0.4);
+        let [exact, sampled] = assert_close(&folder, &format!("run w.toml -d {device}"), 0.06, 0.4);
+        errors += (cycles(&sampled) / cycles(&exact) - 1.0).abs();
         let read = |result| sum(result, |kernel| &kernel["counters"]["dram_read_bytes"]);
         assert!((read(&sampled) / read(&exact) - 1.0).abs() < 0.1, "DRAM's bytes on {device}");
 
@@ -47,6 +48,7 @@ fn even_blocks_on_each_architecture() {
         let slots = |name: &str| kernel["counters"][name].as_u64().unwrap();
         assert_eq!(lost + slots("issued_slots"), slots("issue_slots"), "on {device}");
     }
+    assert!(errors / 4.0 <= 0.03, "the errors add up to {errors}");
 }
 
 #[test]

@@ -138,7 +138,8 @@ pub fn replay_rows(
     let Some(site) = grid.code.sites().by_op[pc].operands.filter(|_| op.may_be_rows) else {
         return Ok(None);
     };
-    let is_row = |start: u64| start % 4 == 0 && start as u32 <= u32::MAX - ROW_BYTES as u32;
+    let is_row =
+        |start: u64| start.is_multiple_of(4) && start as u32 <= u32::MAX - ROW_BYTES as u32;
     let rows = core.player.warps[slot].pass_if(
         replay,
         (site, MemorySpace::Global),

@@ -17,7 +17,7 @@ enum Part {
     Speed,
     /// The programs at ten times the input: threads, `--functional` and memory
     Scaling,
-    /// The programs at thirty times the input, with `--sample` and without
+    /// The programs at fifteen times the input, with `--sample` and without
     Sampling,
     /// The examples: vectors, checkers and traces
     Examples,

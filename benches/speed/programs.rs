@@ -162,7 +162,7 @@ pub fn scaling(folder: &Path) {
 pub fn sampling(folder: &Path) {
     let mut table = Table::new(&["sampled ÷ exact, speed", "timed %", "sampled ÷ exact, cycles"]);
     for name in prepare(folder) {
-        let commands = ["", "--sample"].map(|flag| format!("exec {name}.cu --jobs 1 {flag} -- 30"));
+        let commands = ["", "--sample"].map(|flag| format!("exec {name}.cu --jobs 1 {flag} -- 15"));
         let rounds = Rounds::new(folder, 3, commands);
         let [exact, sampled] = &rounds.0[0];
         let share = sampled.result["sampled"]["timed_share"].as_f64().expect("it was sampled");

@@ -63,12 +63,16 @@ impl Run {
         self.result[name].as_array().into_iter().flatten()
     }
 
+    fn sum_over_kernels(&self, field: &str) -> f64 {
+        self.list("kernels").filter_map(|kernel| kernel[field].as_f64()).sum()
+    }
+
     pub fn cycles(&self) -> f64 {
-        self.list("kernels").filter_map(|kernel| kernel["cycles"].as_f64()).sum()
+        self.sum_over_kernels("cycles")
     }
 
     pub fn instructions(&self) -> f64 {
-        self.list("kernels").filter_map(|kernel| kernel["warp_instructions"].as_f64()).sum()
+        self.sum_over_kernels("warp_instructions")
     }
 }
 

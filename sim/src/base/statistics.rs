@@ -158,6 +158,16 @@ pub struct Tally {
 }
 
 impl Tally {
+    /// Counts the shared run that begins with this operation.
+    #[inline(always)]
+    pub(crate) fn note_shared_run(&mut self, is_timed: bool) {
+        if is_timed {
+            self.shared_runs += 1;
+        } else {
+            self.untimed_shared_runs += 1;
+        }
+    }
+
     /// What only timing counts of an access.
     pub(crate) fn costs(&mut self) -> [&mut u64; 5] {
         [

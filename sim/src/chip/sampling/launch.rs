@@ -82,7 +82,10 @@ impl SampledLaunch {
     }
 
     pub fn may_time_new_blocks(&self) -> bool {
-        !matches!(&self.state, State::Skipping(skip) if !skip.is_near_timing)
+        match &self.state {
+            State::Skipping(skip) => skip.is_near_timing,
+            _ => true,
+        }
     }
 
     /// Call it after each quantum or turn in which the launch ran alone. Returns the cycles to let pass.
@@ -147,7 +150,7 @@ impl SampledLaunch {
             gauge.now + cycles,
             skip.last.counters[Counter::WarpInstructions],
         ));
-        self.last_skip = Some(skip).filter(|skip| !skip.model.by_sm.is_empty());
+        self.last_skip = Some(skip).filter(|skip| skip.watches_mix);
         cycles
     }
 

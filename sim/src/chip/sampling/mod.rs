@@ -105,7 +105,7 @@ impl Sampler {
         let (history, filling) = self.history_of(grid);
         if let Some(mut skip) = sampled.take_skip() {
             skip.read(code, ended.statistics.clone());
-            match history.forecast(filling, &skip.like).filter(|_| skip.model.by_sm.is_empty()) {
+            match history.forecast(filling, &skip.like).filter(|_| !skip.watches_mix) {
                 Some(forecast) => {
                     let Precedent { work, cycles, counts, draining, .. } = forecast.nearest;
                     let [by_work, by_time] =

@@ -24,7 +24,7 @@ pub struct Skip {
     /// It ends after this much work.
     limit: f64,
     /// Whether it also ends when the work is no longer like the model's.
-    watches_mix: bool,
+    pub watches_mix: bool,
     pace: Pace,
     /// Whether blocks that start now may outlast it.
     pub is_near_timing: bool,
@@ -44,12 +44,12 @@ pub struct Skip {
 impl Skip {
     /// Goes on from a stretch that has been timed, for `times` its work.
     pub fn after(model: Measurement, times: f64, correction: f64, gauge: &Gauge<'_>) -> Self {
-        let last = gauge.read_issues();
+        let (last, watches_mix) = (gauge.read_issues(), !model.by_sm.is_empty());
         Self {
             limit: times * model.work.total,
-            watches_mix: !model.by_sm.is_empty(),
+            watches_mix,
             pace: Pace::new(model.by_sm.clone(), model.drift, gauge),
-            is_near_timing: !model.by_sm.is_empty(),
+            is_near_timing: watches_mix,
             first: last.counters[Counter::WarpInstructions],
             last,
             model,

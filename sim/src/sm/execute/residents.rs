@@ -7,8 +7,7 @@ use crate::kernel::Grid;
 use crate::memory::DeferredAccesses;
 use crate::trace::Tracing;
 use crate::units::BarrierState;
-use fermisim_isa::machine::BARRIERS;
-use fermisim_isa::machine::{Barrier, Branch, Reg};
+use fermisim_isa::machine::{BARRIERS, Barrier, Branch, Reg};
 use fermisim_warp::{LaneMask, LocalMemory, ReconvergenceStack, Registers};
 
 #[derive(Default)]
@@ -49,7 +48,7 @@ impl Warp {
         self.stack.running.pc
     }
 
-    /// How many it has run.
+    /// The instructions that it has run.
     pub fn instructions(&self) -> u64 {
         self.progress.wrapping_sub(self.credit as u64)
     }

@@ -80,8 +80,7 @@ pub fn replay_ahead<const TIMED: bool>(
                     )?
                 {
                     tally.issued.take_back(lanes);
-                    *if TIMED { &mut tally.shared_runs } else { &mut tally.untimed_shared_runs } +=
-                        1;
+                    tally.note_shared_run(TIMED);
                     plan.push_run(code, pc, run.length);
                     warp.stack.advance(run.length);
                     count += run.length;

@@ -93,11 +93,9 @@ pub fn run_ahead<const TIMED: bool>(
                         are_written,
                     )
                 {
+                    tally.note_shared_run(TIMED);
                     if TIMED {
-                        tally.shared_runs += 1;
                         plan.push_run(code, pc, run.length);
-                    } else {
-                        tally.untimed_shared_runs += 1;
                     }
                     warp.stack.advance(run.length);
                     count += run.length;

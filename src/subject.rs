@@ -35,7 +35,7 @@ impl Subject {
     pub fn fingerprint<'a>(&self, devices: impl Iterator<Item = &'a Device>) -> Result<String> {
         match self {
             Self::Workload(workload) => {
-                workload.fingerprint(devices.map(Device::compute_capability).collect())
+                workload.fingerprint(devices.map(Device::reported_capability).collect())
             }
             Self::Trace(trace) => Ok(trace.checksum.to_string()),
         }

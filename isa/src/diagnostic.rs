@@ -1,6 +1,6 @@
 //! Errors that point into a text file.
 
-use crate::ComputeCapability;
+use crate::Feature;
 use std::fmt;
 
 pub(crate) type Result<T> = std::result::Result<T, Diagnostic>;
@@ -26,8 +26,8 @@ impl Position {
 pub enum Problem {
     /// The text is malformed, or past a limit.
     Invalid,
-    /// The text is fine, but uses a feature that came with this later capability.
-    Needs(ComputeCapability),
+    /// The text is fine, but uses a feature that the chip lacks.
+    Needs(Feature),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

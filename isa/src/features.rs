@@ -31,6 +31,17 @@ pub struct Features {
     /// Surfaces: arrays that a kernel can both read and write.
     pub surfaces: bool,
 
+    /// Lanes can read each other's registers. No real board has this or the next four.
+    pub shuffles: bool,
+    /// Atomic logic, minimum and maximum on 64-bit words.
+    pub wide_atomic_logic: bool,
+    /// Arithmetic and atomics in half precision.
+    pub halves: bool,
+    /// Atomic addition of doubles.
+    pub double_atomics: bool,
+    /// Lanes can find the others that hold the same value.
+    pub warp_match: bool,
+
     /// Addresses of more than 32 bits.
     pub wide_addresses: bool,
     /// One address space holds global, shared and local memory, and the host's pinned memory.
@@ -62,8 +73,8 @@ pub enum InstructionSet {
 
 /// Something that a PTX instruction may need, and be refused for.
 ///
-/// Those up to `Surfaces` are the flags of [`Features`] with the same names. The rest came after
-/// Fermi: they have no flag, because nothing simulates them.
+/// The first two groups are the flags of [`Features`]: those of the real boards, and later ones that
+/// a what-if board may have. The last group has no flags, because nothing simulates it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Feature {
     GlobalAtomics,
@@ -79,14 +90,15 @@ pub enum Feature {
     Surfaces,
 
     Shuffle,
-    SimdVideo,
-    MultiSampleTextures,
-    GlobalTimer,
     WideAtomicLogic,
     Halves,
     DoubleAtomicAdd,
-    DotProducts,
     WarpMatch,
+
+    SimdVideo,
+    MultiSampleTextures,
+    GlobalTimer,
+    DotProducts,
     Sleep,
     TensorCores,
     Tanh,
@@ -143,6 +155,11 @@ impl Features {
             ptx2_instructions: has(Feature::Ptx2Instructions),
             layered_textures: has(Feature::LayeredTextures),
             surfaces: has(Feature::Surfaces),
+            shuffles: has(Feature::Shuffle),
+            wide_atomic_logic: has(Feature::WideAtomicLogic),
+            halves: has(Feature::Halves),
+            double_atomics: has(Feature::DoubleAtomicAdd),
+            warp_match: has(Feature::WarpMatch),
             wide_addresses: since(2, 0),
             generic_addresses: since(2, 0),
             mapped_memory: since(1, 2),
@@ -169,9 +186,13 @@ impl Features {
             Ptx2Instructions => self.ptx2_instructions,
             LayeredTextures => self.layered_textures,
             Surfaces => self.surfaces,
-            Shuffle | SimdVideo | MultiSampleTextures | GlobalTimer | WideAtomicLogic | Halves
-            | DoubleAtomicAdd | DotProducts | WarpMatch | Sleep | TensorCores | Tanh
-            | WarpReduction | AsynchronousCopies | Bfloat16 => false,
+            Shuffle => self.shuffles,
+            WideAtomicLogic => self.wide_atomic_logic,
+            Halves => self.halves,
+            DoubleAtomicAdd => self.double_atomics,
+            WarpMatch => self.warp_match,
+            SimdVideo | MultiSampleTextures | GlobalTimer | DotProducts | Sleep | TensorCores
+            | Tanh | WarpReduction | AsynchronousCopies | Bfloat16 => false,
         }
     }
 }

@@ -1,6 +1,8 @@
 //! The text form of machine operations, for `inspect`.
 
-use crate::machine::{Access, Caching, Class, Op, Opcode, Operand, Reg, Special, Uniform};
+use crate::machine::{
+    Access, Caching, Class, Exchange, Op, Opcode, Operand, Reg, Special, Uniform,
+};
 use std::fmt;
 
 const AXES: [char; 3] = ['x', 'y', 'z'];
@@ -28,6 +30,9 @@ impl fmt::Display for Operand {
             Self::Uniform(Uniform::Const(offset)) => write!(f, "const[{offset}]"),
             Self::Uniform(Uniform::BlockSize(axis)) => write!(f, "ntid.{}", AXES[axis as usize]),
             Self::Uniform(Uniform::GridSize(axis)) => write!(f, "nctaid.{}", AXES[axis as usize]),
+            Self::Uniform(Uniform::GridBarrier { high }) => {
+                write!(f, "envreg{}", 2 - u8::from(high))
+            }
             Self::Uniform(other) => f.write_str(&lowercase(other)),
         }
     }
@@ -59,6 +64,10 @@ impl fmt::Display for Opcode {
             }
             Self::Texture(texture) => texture.fmt(f),
             Self::Vote(vote) => write!(f, "vote.{}", lowercase(vote)),
+            Self::Exchange(Exchange::Shuffle(mode)) => write!(f, "shfl.{}", lowercase(mode)),
+            Self::Exchange(Exchange::MatchAny) => f.write_str("match.any"),
+            Self::Exchange(Exchange::MatchAll) => f.write_str("match.all"),
+            Self::Exchange(Exchange::Sync) => f.write_str("bar.warp"),
             Self::Barrier(barrier) => write!(f, "bar.{}", lowercase(barrier)),
             Self::Fence { device_wide: true } => f.write_str("membar.gl"),
             Self::Fence { device_wide: false } => f.write_str("membar.cta"),

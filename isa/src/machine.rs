@@ -3,7 +3,7 @@
 //! The compiler's passes use the same types with virtual registers and block numbers. A 64-bit
 //! value is two operands, low word first.
 
-use crate::alu::{Alu, AtomicOp};
+use crate::alu::{Alu, AtomicOp, Shuffle};
 use crate::texture::Texture;
 use crate::{ComputeCapability, Position, Type};
 use smallvec::SmallVec;
@@ -63,6 +63,10 @@ pub enum Uniform {
     GridId,
     /// How many dimensions an OpenCL launch has.
     WorkDimensions,
+    /// A word of the address where a cooperative launch keeps its barrier. Other launches have zero.
+    GridBarrier {
+        high: bool,
+    },
     SmCount,
     WarpsPerSm,
 }
@@ -159,6 +163,20 @@ pub enum Vote {
     Ballot,
 }
 
+/// How the lanes of a warp see each other's registers. The first source is the mask of the lanes
+/// that take part.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Exchange {
+    /// Then come the value, and the two operands of [`Shuffle::source`].
+    Shuffle(Shuffle),
+    /// Then come the two words of a value. The result is the lanes that hold the same.
+    MatchAny,
+    /// Likewise, but the result is zero unless all do.
+    MatchAll,
+    /// `__syncwarp`. Lanes run in lockstep, so it only asks that they are together.
+    Sync,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Branch {
     pub target: u32,
@@ -181,6 +199,8 @@ pub enum Class {
     Transcendental,
     Double,
     Memory,
+    /// Shuffles and matches, which pass through the crossbar of shared memory.
+    Crossbar,
     Control,
 }
 
@@ -199,6 +219,7 @@ pub enum Opcode {
     Atomic(Access, AtomicOp),
     Texture(Texture),
     Vote(Vote),
+    Exchange(Exchange),
     Barrier(Barrier),
     Fence {
         device_wide: bool,
@@ -222,6 +243,8 @@ impl Opcode {
             Self::Alu(alu) => alu.class(),
             Self::Step(class) => class,
             Self::Special(_) | Self::Vote(_) | Self::Nop => Class::Simple,
+            Self::Exchange(Exchange::Sync) => Class::Simple,
+            Self::Exchange(_) => Class::Crossbar,
             Self::Load(_) | Self::Store(_) | Self::Atomic(..) => Class::Memory,
             Self::SharedOperand(..) => Class::Memory,
             Self::Texture(texture) => texture.class(),
@@ -255,6 +278,7 @@ impl Opcode {
             Self::Load(access) | Self::SharedOperand(access, ..) => {
                 access.caching == Caching::Volatile
             }
+            Self::Exchange(exchange) => exchange == Exchange::Sync,
             Self::Texture(texture) => matches!(texture, Texture::Unsupported(_)),
             _ => true,
         }

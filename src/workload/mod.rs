@@ -212,7 +212,8 @@ impl Workload {
         };
         let mut options = Options::default();
         options.jobs = 1;
-        let module = Gpu::with_options(&Device::named("fermi")?, &options)?.load(&name, &ptx)?;
+        let module = Gpu::with_options(&Device::named(fermisim_sim::driver::WHAT_IF)?, &options)?
+            .load(&name, &ptx)?;
         let newest = |needs: ComputeCapability, name: &Spanned<String>| {
             Ok(needs.max(module.kernel(name.get_ref())?.needs()))
         };

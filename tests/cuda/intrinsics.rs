@@ -1,4 +1,4 @@
-//! Intrinsics, atomics and votes, and the refusal of later chips' functions.
+//! Intrinsics, atomics and votes.
 
 use crate::common::Folder;
 use crate::tools::run;
@@ -23,32 +23,6 @@ fn atomics_and_votes_work_beside_a_programs_own_versions() {
             output.stdout,
             "global 1, shared 1, wide 9000000000, double 24, wrong votes 0\n"
         );
-    }
-}
-
-#[test]
-fn later_chips_features_are_refused_by_name_at_their_line() {
-    let uses = [
-        ("__shfl", "3.0", "*d = __shfl(*d, 0);"),
-        ("__shfl_down_sync", "3.0", "*d += __shfl_down_sync(~0u, *d, 1);"),
-        ("__managed__", "3.0", "static __managed__ int m;"),
-        ("__ldg", "3.5", "*d = __ldg(d);"),
-        ("__funnelshift_l", "3.5", "*u = __funnelshift_l(1, 2, 3);"),
-        ("atomicMin", "3.5", "atomicMin(u, 1);"),
-        ("atomicAdd", "6.0", "atomicAdd(d, 1.0);"),
-        ("__match_any_sync", "7.0", "*u = __match_any_sync(~0u, *u);"),
-    ];
-    let body: Vec<_> = uses.iter().map(|(.., statement)| *statement).collect();
-    let folder = Folder::new();
-    let head = "__global__ void k(double *d, unsigned long long *u) {";
-    folder.write("k.cu", format!("{head}\n{}\n}}\n", body.join("\n")));
-    let output = run(&folder, "inspect k.cu");
-    assert_eq!(output.code, 2);
-    for (index, (name, capability, _)) in uses.iter().enumerate() {
-        let parts =
-            [&format!("k.cu:{}:", index + 2), *name, &format!("compute capability {capability}")];
-        let says_so = |line: &str| parts.iter().all(|part| line.contains(part));
-        assert!(output.stderr.lines().any(says_so), "{name}:\n{}", output.stderr);
     }
 }
 

@@ -9,6 +9,7 @@ mod failures;
 mod generated;
 mod host_view;
 mod intrinsics;
+mod later;
 mod math;
 mod opencl;
 mod runtime;

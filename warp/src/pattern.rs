@@ -182,6 +182,14 @@ impl Pattern {
         let words = self.bytes as usize / 4;
         for lane in self.lanes {
             let at = self.addresses[lane].wrapping_sub(origin) as usize;
+            if self.bytes == 2 {
+                let old = u16::from_le_bytes([memory[at], memory[at + 1]]);
+                let swap = if op == AtomicOp::Cas { data[1][lane] } else { 0 };
+                let new = op.apply(old.into(), (data[0][lane] as u16).into(), swap.into());
+                memory[at..at + 2].copy_from_slice(&(new as u16).to_le_bytes());
+                data[0][lane] = old.into();
+                continue;
+            }
             let join = |word: &dyn Fn(usize) -> u32| {
                 u64::from(word(0)) | if words == 2 { u64::from(word(1)) << 32 } else { 0 }
             };

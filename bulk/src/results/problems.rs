@@ -28,7 +28,7 @@ fn kind_of(error: &Error) -> &'static str {
         (Some(Cause::FailedCall), _) => "failed_call",
         (Some(Cause::Signal | Cause::Abandoned), _) => "signal",
         (Some(Cause::WrongResult), _) => "wrong_result",
-        (_, ErrorKind::Refused) => "refused",
+        (Some(Cause::GridTooLarge), _) | (_, ErrorKind::Refused) => "refused",
         (Some(Cause::Compilation), _) => "compile",
         (None, ErrorKind::Fault) => "fault",
         (None, _) => "input",

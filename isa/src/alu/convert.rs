@@ -1,7 +1,7 @@
 //! `cvt`. Floats clamp to the integer range, where x86 would give its lowest value.
 
 use super::float::{read_double, read_single, write_single};
-use super::{LaneVisitor, Round, join, nan};
+use super::{LaneVisitor, Round, half, join, nan};
 use crate::Type;
 use rustc_apfloat::ieee::{Double, Half, Single};
 use rustc_apfloat::{Float, FloatConvert};
@@ -19,7 +19,7 @@ pub struct Conversion {
 
 impl Conversion {
     pub(super) fn visit<V: LaneVisitor>(self, v: V) -> V::Output {
-        use Type::{F32, F64, S32, U32};
+        use Type::{F16, F32, F64, S32, U32};
         let Self { round, flush, saturate, .. } = self;
         let plain = round == Round::Nearest && !saturate;
         match (self.from, self.to) {
@@ -29,6 +29,12 @@ impl Conversion {
             (F32, U32) if round == Round::Zero => v.word(|[a]| f32::from_bits(a) as u32),
             (F32, F32) if !self.integral => {
                 v.word(move |[a]| write_single(read_single(a, flush), flush, saturate))
+            }
+            (F32, F16) if plain && !self.integral => {
+                v.word(move |[a]| half::encode(read_single(a, flush).into()).into())
+            }
+            (F16, F32) if !self.integral => {
+                v.word(move |[a]| write_single(half::decode(a as u16) as f32, flush, saturate))
             }
             (F32, F64) if !saturate => v.wide(move |[a]| {
                 let value = read_single(a, flush);
@@ -48,11 +54,7 @@ impl Conversion {
     /// Any conversion. An integer result is extended to 64 bits by its own sign.
     fn apply(self, bits: u64) -> u64 {
         let value = match self.from {
-            Type::F16 => {
-                let wide: Double =
-                    Half::from_bits((bits & 0xffff).into()).convert(&mut false).value;
-                f64::from_bits(wide.to_bits() as u64)
-            }
+            Type::F16 => half::decode(bits as u16),
             Type::F32 => read_single(bits as u32, self.flush).into(),
             Type::F64 => f64::from_bits(bits),
             _ => return self.apply_to_integer(wrap(bits.into(), self.from)),

@@ -7,10 +7,12 @@ mod atomic;
 mod compare;
 mod convert;
 mod float;
+mod half;
 mod integer;
 mod names;
 mod nan;
 mod rounding;
+mod shuffle;
 pub mod transcendental;
 mod video;
 
@@ -18,9 +20,11 @@ pub use atomic::AtomicOp;
 pub use compare::{Comparison, FloatTest};
 pub use convert::Conversion;
 pub use float::{FloatMode, FloatOp};
+pub use half::{Half, HalfOp};
 pub use integer::{IntOp, LongOp, Permute};
 pub use nan::propagate as propagate_nan;
 pub use rounding::Round;
+pub use shuffle::Shuffle;
 pub use video::{Part, Video, VideoOp, VideoSecond};
 
 use crate::Type;
@@ -64,11 +68,14 @@ pub enum Alu {
     Long(LongOp, bool),
     Single(FloatOp, FloatMode),
     Double(FloatOp, FloatMode),
+    Half(Half),
     Convert(Conversion),
     /// A comparison of two values of a type, and whether it flushes denormals.
     Compare(Comparison, Type, bool),
     Classify(FloatTest, Type),
     Video(Video),
+    /// Whether [`Shuffle::source`] has an answer for these three sources.
+    ShuffleInRange(Shuffle),
     Select,
     /// See [`LaneVisitor::logic`]. A table that ignores `b` may have one source.
     Logic(u8),
@@ -88,10 +95,14 @@ impl Alu {
             Self::Long(op, signed) => op.visit(signed, visitor),
             Self::Single(op, mode) => op.visit_single(mode, visitor),
             Self::Double(op, mode) => op.visit_double(mode, visitor),
+            Self::Half(half) => half.visit(visitor),
             Self::Convert(conversion) => conversion.visit(visitor),
             Self::Compare(comparison, ty, flush) => comparison.visit(ty, flush, visitor),
             Self::Classify(test, ty) => test.visit(ty, visitor),
             Self::Video(video) => visitor.word(move |[a, b, c]| video.apply(a, b, c)),
+            Self::ShuffleInRange(mode) => {
+                visitor.test(move |[lane, by, bounds]| mode.source(lane & 31, by, bounds).is_some())
+            }
             Self::Select => visitor.select(),
             Self::Logic(table) => visitor.logic(table),
         }
@@ -110,13 +121,14 @@ impl Alu {
                 FloatOp::Min | FloatOp::Max | FloatOp::Abs | FloatOp::Neg => 0,
                 _ => 1,
             },
+            Self::Half(half) => half.flops(),
             _ => 0,
         }
     }
 
     pub fn class(self) -> Class {
         match self {
-            Self::Mov | Self::Select | Self::Logic(_) => Class::Simple,
+            Self::Mov | Self::Select | Self::Logic(_) | Self::Half(_) => Class::Simple,
             Self::Int(op, _) => op.class(),
             Self::Single(op, _) => op.class(),
             Self::Double(..) | Self::Compare(_, Type::F64, _) => Class::Double,

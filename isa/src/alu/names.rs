@@ -35,6 +35,12 @@ impl fmt::Display for Alu {
             Self::Long(op, signed) => write!(f, "{}.{}64", lowercase(op), sign(signed)),
             Self::Single(op, mode) => write!(f, "{}.f32", float_name(op, mode)),
             Self::Double(op, mode) => write!(f, "{}.f64", float_name(op, mode)),
+            Self::Half(half) => {
+                let suffixes = suffixes(Round::Nearest, half.flush, half.saturate);
+                let ty = if half.is_pair { "f16x2" } else { "f16" };
+                write!(f, "{}{suffixes}.{ty}", lowercase(half.op))
+            }
+            Self::ShuffleInRange(mode) => write!(f, "inrange.{}", lowercase(mode)),
             Self::Convert(cvt) => {
                 let whole = if cvt.integral { ".int" } else { "" };
                 write!(

@@ -4,7 +4,7 @@
 use super::join;
 use crate::Type;
 
-const HALF: u64 = 0x7fff;
+pub const HALF: u64 = 0x7fff;
 pub const SINGLE: u32 = 0x7fff_ffff;
 /// The double NaN that an invalid operation on numbers gives, such as 0 / 0.
 const DOUBLE: u64 = 0xfff8_0000_0000_0000;

@@ -49,7 +49,11 @@ impl<'m> Lowering<'m> {
         }
     }
 
-    fn write_pair(&mut self, names: [&'m String; 2], outcomes: [Operand; 2]) -> Result<()> {
+    pub(super) fn write_pair(
+        &mut self,
+        names: [&'m String; 2],
+        outcomes: [Operand; 2],
+    ) -> Result<()> {
         let mut writes = Vec::new();
         for (name, outcome) in names.into_iter().zip(outcomes).filter(|(name, _)| *name != "_") {
             writes.push((self.register(name, Type::Pred)?, outcome));

@@ -45,6 +45,13 @@ impl<'m> Decoder<'m> {
         self.has("f32") || self.has("f64")
     }
 
+    /// Every chip can move halves and convert them.
+    pub fn is_half_arithmetic(&self) -> bool {
+        let only_moves =
+            matches!(self.opcode, "mov" | "ld" | "ldu" | "st" | "cvt" | "atom" | "red");
+        (self.has("f16") || self.has("f16x2")) && !only_moves
+    }
+
     /// Claims the first modifier that is among `choices`.
     pub fn choose<T: Copy>(&mut self, choices: &[(&'static str, T)]) -> Option<T> {
         self.offered.extend(choices.iter().map(|(name, _)| *name));

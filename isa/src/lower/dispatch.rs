@@ -41,16 +41,17 @@ const HANDLERS: &[(&[&str], Handler)] = &[
     (&["bar", "barrier"], |l, d| l.barrier(d)),
     (&["membar", "fence"], |l, d| l.fence(d)),
     (&["vote", "activemask"], |l, d| l.vote(d)),
+    (&["shfl"], |l, d| l.shuffle(d)),
+    (&["match"], |l, d| l.match_lanes(d)),
     (&["tex", "tld4", "txq", "suld", "sust", "sured", "suq"], |l, d| l.texture(d)),
     (&["vadd", "vsub", "vabsdiff", "vmin", "vmax", "vshl", "vshr", "vmad", "vset"], |l, d| {
         l.video(d)
     }),
 ];
 
-/// The opcodes and types that came after Fermi. They have no handlers, and are listed so that the
-/// error can name the capability that has them.
+/// The opcodes and types of later chips that no board has. They have no handlers, and are listed
+/// so that the error can name the capability that has them.
 const LATER: &[(&[&str], Feature, &str)] = &[
-    (&["shfl"], Feature::Shuffle, "warp shuffle"),
     (
         &["vadd2", "vsub2", "vavrg2", "vabsdiff2", "vmin2", "vmax2", "vset2"],
         Feature::SimdVideo,
@@ -62,9 +63,7 @@ const LATER: &[(&[&str], Feature, &str)] = &[
         "SIMD video",
     ),
     (&["2dms", "a2dms"], Feature::MultiSampleTextures, "multi-sample textures"),
-    (&["f16x2"], Feature::Halves, "half-precision arithmetic"),
     (&["dp2a", "dp4a"], Feature::DotProducts, "dot products"),
-    (&["match"], Feature::WarpMatch, "warp match"),
     (&["nanosleep"], Feature::Sleep, "sleeping"),
     (&["wmma", "mma"], Feature::TensorCores, "tensor cores"),
     (&["tanh"], Feature::Tanh, "hardware tanh"),
@@ -110,12 +109,6 @@ impl<'m> Lowering<'m> {
                 return Err(lacking(feature, mnemonic, what));
             }
         }
-        if decoder.has("f16")
-            && matches!(opcode, "add" | "sub" | "mul" | "fma" | "neg" | "abs" | "set" | "setp")
-            && !self.features.has(Feature::Halves)
-        {
-            return Err(lacking(Feature::Halves, mnemonic, "half-precision arithmetic"));
-        }
         if decoder.has("f64") && self.demote_doubles {
             self.first_demotion.get_or_insert(instruction.origin.position);
         } else if decoder.has("f64") {
@@ -136,7 +129,10 @@ impl<'m> Lowering<'m> {
             }
             _ => None,
         };
-        handler(self, &mut decoder)?;
+        match decoder.is_half_arithmetic() {
+            true => self.half_arithmetic(&mut decoder)?,
+            false => handler(self, &mut decoder)?,
+        }
         decoder.finish()
     }
 }

@@ -170,17 +170,27 @@ impl<'m> Lowering<'m> {
             ("exch", Exch),
             ("cas", Cas),
         ])?;
-        let ty = d.stored_type(match op {
-            Add => &[U32, S32, U64, F32, F64],
-            Min | Max => &[U32, S32, U64, S64],
-            Inc | Dec => &[U32],
-            _ => &[B32, B64, U32, S32, U64],
-        })?;
-        let op = match op {
-            Add if ty.is_float() => AddFloat,
-            Min if ty.is_signed() => MinSigned,
-            Max if ty.is_signed() => MaxSigned,
-            op => op,
+        let is_half_pair = op == Add && d.flag("f16x2");
+        let ty = match op {
+            Add if is_half_pair => B32,
+            Add => d.stored_type(&[U32, S32, U64, F32, F64, F16])?,
+            Min | Max => d.stored_type(&[U32, S32, U64, S64])?,
+            Inc | Dec => d.stored_type(&[U32])?,
+            Cas => d.stored_type(&[B32, B64, U32, S32, U64, B16])?,
+            _ => d.stored_type(&[B32, B64, U32, S32, U64])?,
+        };
+        let op = match (op, ty) {
+            (Add, F32) => AddFloat,
+            (Add, F64) => AddDouble,
+            (Add, F16 | B32) => {
+                d.flag("noftz");
+                AddHalves
+            }
+            (Min, S32) => MinSigned,
+            (Max, S32) => MaxSigned,
+            (Min, S64) => MinSignedWide,
+            (Max, S64) => MaxSignedWide,
+            _ => op,
         };
         let (results, values) = (usize::from(d.opcode == "atom"), 1 + usize::from(op == Cas));
         if d.operands.len() != results + 1 + values {
@@ -214,7 +224,8 @@ impl<'m> Lowering<'m> {
         use AtomicOp::*;
         let Opcode::Atomic(access, atomic) = op.opcode else { return };
         let (feature, what) = match (access.space == Space::Shared, access.bytes == 8, atomic) {
-            (_, true, AddFloat) => (Feature::DoubleAtomicAdd, "double-precision atomic add"),
+            (_, _, AddDouble) => (Feature::DoubleAtomicAdd, "double-precision atomic add"),
+            _ if atomic == AddHalves || access.bytes == 2 => (Feature::Halves, "16-bit atomics"),
             (_, _, AddFloat) => (Feature::Ptx2Instructions, "float atomic add"),
             (true, true, Add | Exch | Cas) => (Feature::WideSharedAtomics, "64-bit shared atomics"),
             (false, true, Add | Exch | Cas) => {

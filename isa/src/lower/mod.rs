@@ -10,7 +10,9 @@ mod compare;
 mod control;
 mod decode;
 mod dispatch;
+mod exchange;
 mod floating;
+mod halves;
 mod memory;
 mod moves;
 mod operands;
@@ -226,5 +228,5 @@ impl Lowering<'_> {
 fn lacking(feature: Feature, mnemonic: &str, what: &str) -> Diagnostic {
     let needs = feature.since();
     let message = format!("`{mnemonic}` ({what}) needs compute capability {needs}");
-    Diagnostic { problem: Problem::Needs(needs), ..Diagnostic::new(message) }
+    Diagnostic { problem: Problem::Needs(feature), ..Diagnostic::new(message) }
 }

@@ -56,6 +56,8 @@ impl Lowering<'_> {
                 self.require(Feature::GlobalTimer, name, "the global timer");
                 Operand::ZERO
             }
+            ("%envreg1", "") => Operand::Uniform(Uniform::GridBarrier { high: true }),
+            ("%envreg2", "") => Operand::Uniform(Uniform::GridBarrier { high: false }),
             ("%envreg6", "") => Operand::Uniform(Uniform::WorkDimensions),
             // A profiler would set the `%pm` counters, and a driver the other `%envreg`s. Here they
             // read zero.

@@ -3,18 +3,21 @@
 use super::Lowering;
 use super::decode::Decoder;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::machine::{Barrier, Opcode, Operand, Vote};
+use crate::machine::{Barrier, Exchange, Opcode, Operand, Vote};
 use crate::{Feature, Type, WARP_SIZE};
 
-const ALL_LANES: Operand = Operand::Imm(!0);
+pub(super) const ALL_LANES: Operand = Operand::Imm(!0);
 
 impl<'m> Lowering<'m> {
     pub(super) fn barrier(&mut self, d: &mut Decoder<'m>) -> Result<()> {
         if d.flag("warp") {
             // The lanes of a warp already run in step; only the order of accesses must be kept.
             d.must_choose(&[("sync", ())])?;
-            self.read(&d.take::<1>()?[0], Type::B32)?;
-            self.code.emit_guarded(Opcode::Nop, &[], &[]);
+            let members = self.read_word(&d.take::<1>()?[0], Type::B32)?;
+            match self.features.shuffles {
+                true => self.code.emit_guarded(Opcode::Exchange(Exchange::Sync), &[], &[members]),
+                false => self.code.emit_guarded(Opcode::Nop, &[], &[]),
+            }
             return Ok(());
         }
         d.flag("cta");

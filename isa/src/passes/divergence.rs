@@ -31,7 +31,7 @@ fn is_per_lane(opcode: Opcode) -> bool {
         Opcode::Load(access) => {
             matches!(access.space, Space::Local | Space::Frame | Space::Outgoing | Space::Generic)
         }
-        Opcode::Atomic(..) => true,
+        Opcode::Atomic(..) | Opcode::Exchange(_) => true,
         _ => false,
     }
 }

@@ -13,6 +13,7 @@ use petgraph::graph::DiGraph;
 /// The blocks that one block dominates.
 #[derive(Clone, Copy, Default)]
 struct Region {
+    /// Whether it has a barrier or a shuffle, for which lanes must be together.
     has_barrier: bool,
     operations: usize,
     /// It has one way in, and no way out but to exit.
@@ -90,7 +91,9 @@ fn regions(function: &Function, flow: &DiGraph<(), ()>) -> Vec<Region> {
         let entries = predecessors[block].iter().filter(|&&from| rank[from] < rank[block]).count();
         let region = Region {
             has_barrier: regions[block].has_barrier
-                || ops.iter().any(|op| matches!(op.opcode, Opcode::Barrier(_))),
+                || ops
+                    .iter()
+                    .any(|op| matches!(op.opcode, Opcode::Barrier(_) | Opcode::Exchange(_))),
             operations: regions[block].operations + ops.len(),
             is_dead_end: entries == 1 && shallowest[block] > (depth[block], 0),
         };

@@ -44,6 +44,8 @@ impl Type {
     ];
 
     pub(crate) fn from_name(name: &str) -> Option<Self> {
+        // A pair of halves is a word to all but the instructions that name it.
+        let name = if name == "f16x2" { "b32" } else { name };
         Self::NAMES.iter().find(|(known, _)| *known == name).map(|&(_, ty)| ty)
     }
 

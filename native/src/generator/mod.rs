@@ -258,6 +258,7 @@ impl<'a> Generator<'a> {
                 Alu::Select => self.select(op),
                 Alu::Logic(table) => self.logic(op, table),
                 Alu::Long(..) | Alu::Classify(..) | Alu::Video(_) => false,
+                Alu::Half(_) | Alu::ShuffleInRange(_) => false,
             },
             _ => false,
         }

@@ -138,7 +138,7 @@ fn bus_id(call: &mut Call<'_>, text: u64, room: i32, device: i32) -> Status {
 
 fn capability(call: &mut Call<'_>, major: u64, minor: u64, device: i32) -> Status {
     check(device)?;
-    let cc = call.gpu.device().compute_capability();
+    let cc = call.gpu.device().reported_capability();
     call.client.write(major, i32::from(cc.major()))?;
     call.client.write(minor, i32::from(cc.minor()))
 }

@@ -36,7 +36,7 @@ fn block_sizes(device: &Device, kernel: &Kernel, limit: u32) -> impl Iterator<It
 fn attributes(device: &Device, kernel: &Kernel) -> [u32; 9] {
     let mut sizes = block_sizes(device, kernel, u32::MAX);
     let most_threads = sizes.find(|&threads| blocks_per_sm(device, kernel, threads, 0) > 0);
-    let cc = device.compute_capability();
+    let cc = device.reported_capability();
     let version = u32::from(10 * cc.major() + cc.minor());
     [
         most_threads.unwrap_or(0),

@@ -116,7 +116,7 @@ impl Call<'_> {
 
 fn load(gpu: &mut Gpu, name: Option<&str>, image: &[u8]) -> Status<Module> {
     let ptx = if fatbin::total_length(image).is_some() {
-        fatbin::ptx_for(image, gpu.device().compute_capability()).map_err(|error| {
+        fatbin::ptx_for(image, gpu.device().reported_capability()).map_err(|error| {
             Code::NoKernelImageForDevice.with(Error::input(error.message).help(error.help))
         })?
     } else if image.starts_with(b"\x7fELF") {

@@ -26,7 +26,7 @@ pub fn memory_bytes(device: &Device) -> u64 {
 }
 
 /// An attribute's value. Limits that no parameter holds are from the Programming Guide's
-/// appendix F, and the attributes of later chips are zero.
+/// appendix F, and the attributes of later chips are otherwise zero.
 pub fn value(device: &Device, attribute: u32) -> u64 {
     let features = device.features();
     let limit_if = |has_feature: bool, limit: u64| if has_feature { limit } else { 0 };
@@ -68,10 +68,13 @@ pub fn value(device: &Device, attribute: u32) -> u64 {
         55..=57 => limit_if(features.surfaces, 8192),
         69 => device.texture_max_linear.into(),
         72 => 1 << 20,
-        75 => device.cc.major().into(),
-        76 => device.cc.minor().into(),
+        75 => device.reported_capability().major().into(),
+        76 => device.reported_capability().minor().into(),
+        78 => device.stream_priorities.into(),
         79 | 80 => (device.l1_bytes > 0).into(),
+        83 | 89 => device.managed_memory.into(),
         87 => (device.sp_lanes / device.double_lanes).into(),
+        95 => device.grid_barriers.into(),
         99 => 1,
         106 => device.max_blocks.into(),
         _ => 0,

@@ -14,6 +14,7 @@ pub enum DefectKind {
     Uninitialised,
     Race,
     DivergentBarrier,
+    DivergentShuffle,
 }
 
 /// One thing that a checker has found. It is an entry of `defects` in the JSON.

@@ -28,6 +28,8 @@ pub enum Cause {
     Abandoned,
     /// An access just outside its memory, or a block just too large, that was let pass.
     NearMiss,
+    /// The blocks of a cooperative launch do not all fit at once.
+    GridTooLarge,
     /// Source code or PTX does not compile.
     Compilation,
     /// A call of a host program has returned an error.

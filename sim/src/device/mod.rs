@@ -3,19 +3,21 @@
 mod catalog;
 mod file;
 mod format_1;
+mod later_features;
 mod occupancy;
 mod parameters;
 mod shapes;
 mod texture;
 mod value;
 
+pub use later_features::{TRY_WHAT_IF, WHAT_IF};
 pub use occupancy::{BlockResources, Limiter, Occupancy, occupancy};
 pub use parameters::{Broadcast, CacheIndex, Coalescing, DramMapping};
 pub use shapes::CacheShape;
 pub use texture::{AddressMode, ChannelType, Filter, Texture, TextureLayout, dimensions};
 
 use crate::base::{Cycle, Error, LONGEST_QUANTUM, Result, TICKS_PER_CYCLE};
-use fermisim_isa::{ComputeCapability, Features};
+use fermisim_isa::ComputeCapability;
 use fermisim_warp::WARP_SIZE;
 use format_1::Retired;
 use parameters::Parameters;
@@ -67,12 +69,6 @@ impl Device {
         self.cc
     }
 
-    /// What its compute capability allows.
-    #[doc(hidden)]
-    pub fn features(&self) -> Features {
-        Features::of(self.cc)
-    }
-
     /// The value of a numeric parameter, such as `registers`.
     pub fn number(&self, key: &str) -> Option<f64> {
         if let Some(retired) = Retired::named(key) {
@@ -121,13 +117,14 @@ impl Device {
             ("partition_bytes", self.partition_bytes.is_power_of_two(), "a power of two"),
             ("dram_row_bytes", self.dram_row_bytes.is_power_of_two(), "a power of two"),
             ("tlb_page_bytes", self.tlb_page_bytes.is_power_of_two(), "a power of two"),
+            ("managed_page_bytes", self.managed_page_bytes.is_power_of_two(), "a power of two"),
             ("dram_banks", self.dram_banks.is_power_of_two(), "a power of two"),
         ];
         match rules.iter().find(|(_, holds, _)| !holds) {
             Some((key, _, rule)) => {
                 Err(Error::input(format!("`{key}` is invalid")).help(format!("it must be {rule}")))
             }
-            None => Ok(()),
+            None => self.check_later_features(),
         }
     }
 

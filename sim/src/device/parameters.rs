@@ -321,4 +321,32 @@ parameters! {
     kernel_gap_us: f64 = 0.0..=1_000_000.0,
     /// Host time to issue a copy or a launch
     host_call_us: f64 = 0.0..=1_000_000.0,
+    /// Whether lanes can shuffle, as from cc 3.0. No real board has this, or any that follow
+    shuffles: bool,
+    /// Whether CUDA source has `__ldg`, as from cc 3.5
+    read_only_loads: bool,
+    /// Whether 64-bit atomics do logic, minimum and maximum, as from cc 3.5
+    wide_atomic_logic: bool,
+    /// Whether it computes in half precision, as from cc 5.3
+    half_precision: bool,
+    /// Whether atomics add doubles, as from cc 6.0
+    double_atomics: bool,
+    /// Whether a cooperative launch can have a barrier of its whole grid, as from cc 6.0
+    grid_barriers: bool,
+    /// Whether lanes can find those with the same value, as from cc 7.0
+    warp_match: bool,
+    /// Whether a block that lacks registers spills until it fits; later chips have twice as many
+    spills_to_fit: bool,
+    /// Whether kernels in streams of higher priority go first, as from cc 3.5
+    stream_priorities: bool,
+    /// Whether a stream can call a function of the host
+    stream_callbacks: bool,
+    /// Whether work can be captured in a graph, and launched as one
+    graphs: bool,
+    /// Whether there is managed memory, whose pages migrate on demand, as from cc 6.0
+    managed_memory: bool,
+    /// Bytes of managed memory that migrate together
+    managed_page_bytes: u32 = 4096..=1_073_741_824,
+    /// Time to handle the fault on such a page, before it crosses the bus
+    managed_fault_us: f64 = 0.0..=1_000_000.0,
 }

@@ -3,6 +3,7 @@
 pub use super::copies::{Extent, Movement, Origin, Rows};
 pub use super::doorbell::Doorbell;
 pub use super::services::ServicesUsed;
+pub use crate::device::{TRY_WHAT_IF, WHAT_IF};
 pub use crate::memory::{AddressSpace, HostBacking, ProcessMemory, SharedPages};
 pub use crate::report::{History, Launched, Totals};
 pub use crate::trace::{CopyKind, StreamKind};

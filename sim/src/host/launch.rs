@@ -3,8 +3,8 @@
 use super::Gpu;
 use super::arguments::Arg;
 use super::streams::Stream;
-use crate::base::{Dim3, Error, Result};
-use crate::device::{BlockResources, Device, Limiter, occupancy};
+use crate::base::{Cause, Dim3, Error, Result};
+use crate::device::{BlockResources, Device, Limiter, TRY_WHAT_IF, occupancy};
 use crate::kernel::{ConstantBuffer, Grid, Kernel};
 use crate::trace::{LaunchCall, Replay, Tracing};
 use std::sync::Arc;
@@ -21,8 +21,10 @@ pub struct Launch {
     pub(super) dynamic_shared_bytes: u32,
     pub(super) constant_buffers: Vec<ConstantBuffer>,
     registers: Option<u32>,
+    spills_to: Option<u32>,
     prefers_l1: bool,
     work_dimensions: u32,
+    barrier: u64,
     pub(super) stream: Stream,
 }
 
@@ -37,8 +39,10 @@ impl Launch {
             dynamic_shared_bytes: 0,
             constant_buffers: Vec::new(),
             registers: None,
+            spills_to: None,
             prefers_l1: false,
             work_dimensions: 0,
+            barrier: 0,
             stream: Stream::DEFAULT,
         }
     }
@@ -59,6 +63,12 @@ impl Launch {
         Self { registers: Some(registers), ..self }
     }
 
+    /// Runs a form of the kernel that is compiled for at most this many registers a thread.
+    #[doc(hidden)]
+    pub fn spill_to(self, registers: u32) -> Self {
+        Self { spills_to: Some(registers), ..self }
+    }
+
     /// On Fermi, asks for 48 KB of L1 and 16 KB of shared memory, if a block fits in that.
     pub fn prefer_l1(self) -> Self {
         Self { prefers_l1: true, ..self }
@@ -68,6 +78,12 @@ impl Launch {
     #[doc(hidden)]
     pub fn work_dimensions(self, work_dimensions: u32) -> Self {
         Self { work_dimensions, ..self }
+    }
+
+    /// Makes it cooperative: all its blocks run at once, and count their arrivals at this address.
+    #[doc(hidden)]
+    pub fn cooperative(self, barrier: u64) -> Self {
+        Self { barrier, ..self }
     }
 
     /// Sets the stream.
@@ -103,8 +119,10 @@ impl Launch {
         let (compiled, grid, block) = (&kernel.code.compiled, self.grid.0, self.block.0);
         let dimensions = device.grid_dimensions as usize;
         if grid.iter().any(|extent| !(1..=device.max_grid_extent).contains(extent)) {
+            let is_later_size = grid.iter().all(|extent| (1..=i32::MAX as u32).contains(extent));
+            let remedy = if is_later_size { format!("; {TRY_WHAT_IF}") } else { String::new() };
             Err(format!(
-                "a grid has 1 to {} blocks in each dimension (`--set max_grid_extent=N`), not {grid:?}",
+                "a grid has 1 to {} blocks in each dimension (`--set max_grid_extent=N`), not {grid:?}{remedy}",
                 device.max_grid_extent
             ))
         } else if grid[dimensions..].iter().any(|&extent| extent > 1) {
@@ -147,10 +165,12 @@ impl Gpu {
         launch: &Launch,
         tracing: Tracing,
     ) -> Result<Grid> {
-        let (device, compiled) = (&self.device, &kernel.code.compiled);
+        let device = &self.device;
         if !Arc::ptr_eq(device, &kernel.module.0.device) {
             return Err(Error::input("the kernel's module was loaded on another GPU"));
         }
+        let kernel = &kernel.recompiled(launch.grid, launch.spills_to)?;
+        let compiled = &kernel.code.compiled;
         let refuse = |reason: String| {
             Error::refused(format!(
                 "the {} cannot launch `{}`: {reason}",
@@ -195,6 +215,13 @@ impl Gpu {
                 _ => "use smaller blocks, or `--set max_block_threads=N` and `--set max_warps=N`",
             }));
         }
+        let resident = u64::from(occupancy.blocks_per_sm * device.sms);
+        if launch.barrier != 0 && launch.grid.count() > resident {
+            let blocks = launch.grid.count();
+            return Err(refuse(format!("all blocks of a cooperative launch must run at once, and only {resident} of its {blocks} can"))
+                .because(Cause::GridTooLarge)
+                .hint("size the grid with `cudaOccupancyMaxActiveBlocksPerMultiprocessor`"));
+        }
         let has_calls = !compiled.callees.is_empty() || compiled.callee_frame_bytes > 0;
         let stack =
             if has_calls { self.stack_bytes.max(compiled.callee_frame_bytes) + 16 } else { 0 };
@@ -204,6 +231,7 @@ impl Gpu {
             grid: launch.grid,
             block: launch.block,
             work_dimensions: launch.work_dimensions,
+            barrier: launch.barrier,
             resources,
             occupancy,
             shared_bytes: compiled.static_shared_bytes + launch.dynamic_shared_bytes,

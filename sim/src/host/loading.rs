@@ -77,7 +77,8 @@ impl Gpu {
             features: device.features(),
             max_registers,
             register_file: device.registers,
-            max_grid_extent: device.max_grid_extent,
+            // Few grids are larger, and knowing that saves instructions. Those get code of their own.
+            max_grid_extent: device.max_grid_extent.min(u16::MAX.into()),
         };
         Ok(Module(Arc::new(Loaded {
             source,
@@ -90,6 +91,7 @@ impl Gpu {
             strays: self.strays.clone(),
             demotions: Arc::clone(&self.demotions),
             compiled: Mutex::default(),
+            recompiled: Mutex::default(),
             bindings: Mutex::default(),
         })))
     }

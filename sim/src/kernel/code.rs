@@ -9,7 +9,7 @@ use crate::base::{Counter, Statistics};
 use crate::device::Device;
 use crate::trace::Sites;
 use fermisim_isa::machine;
-use fermisim_isa::machine::{Class, Op, Opcode, Operand, Special};
+use fermisim_isa::machine::{Class, Op, Opcode, Operand, Special, Uniform};
 use fermisim_native::NativeKernel;
 use fermisim_warp::{LaneMask, Lanes, Level, Registers, WarpFn};
 use std::ops::Range;
@@ -56,6 +56,10 @@ impl Code {
             compiled,
             ops,
         }
+    }
+
+    pub fn has_grid_barrier(&self) -> bool {
+        self.constants.contains(&Operand::Uniform(Uniform::GridBarrier { high: false }))
     }
 
     /// How operation `pc` is timed when it takes `course`.

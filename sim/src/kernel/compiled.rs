@@ -3,7 +3,8 @@
 use super::code::Code;
 use super::module::Module;
 use super::strays::Strays;
-use fermisim_isa::ComputeCapability;
+use crate::base::{Dim3, Result};
+use fermisim_isa::{ComputeCapability, Target};
 use std::fmt;
 use std::sync::Arc;
 
@@ -18,6 +19,22 @@ impl Kernel {
     /// Where accesses that miss by a little are noted, if they are forgiven.
     pub(crate) fn strays(&self) -> Option<&Strays> {
         self.module.0.strays.as_deref()
+    }
+
+    /// The form of it that is right for `grid`, and has no more registers than `spills_to`.
+    pub(crate) fn recompiled(&self, grid: Dim3, spills_to: Option<u32>) -> Result<Self> {
+        let usual = self.module.0.target;
+        let is_vast = grid.0.iter().any(|&extent| extent > usual.max_grid_extent);
+        if self.code.compiled.is_listing || !(is_vast || spills_to.is_some()) {
+            return Ok(self.clone());
+        }
+        let target = Target {
+            max_grid_extent: if is_vast { u32::MAX >> 1 } else { usual.max_grid_extent },
+            max_registers: spills_to
+                .map_or(usual.max_registers, |most| most.min(usual.max_registers)),
+            ..usual
+        };
+        self.module.kernel_for(self.name(), target)
     }
 
     #[doc(hidden)]

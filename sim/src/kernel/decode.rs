@@ -1,6 +1,8 @@
 //! Turns the compiler's operations into [`Decoded`] ones.
 
-use super::operation::{Action, BarrierOp, Callee, Control, Decoded, MemoryOp, TextureOp};
+use super::operation::{
+    Action, BarrierOp, Callee, Control, Decoded, ExchangeOp, MemoryOp, TextureOp,
+};
 use crate::base::Transfer;
 use fermisim_isa::alu::{Alu, IntOp};
 use fermisim_isa::machine::{Access, Op, Opcode, Operand, Reg};
@@ -137,6 +139,12 @@ impl Decoder {
                 members: source(1),
                 result: op.dst[0],
             }),
+            Opcode::Exchange(kind) => Action::Control(Control::Exchange(ExchangeOp {
+                kind,
+                members: source(0),
+                operands: [1, 2, 3].map(source),
+                result: op.dst.first().copied(),
+            })),
             Opcode::Fence { device_wide } => Action::Control(Control::Fence { device_wide }),
             Opcode::Trap => Action::Control(Control::Trap),
         }

@@ -20,6 +20,6 @@ pub use grid::{ConstantBuffer, Grid};
 pub use lines::Line;
 pub use module::{Loaded, Module};
 pub use names::demangle;
-pub use operation::{Action, BarrierOp, Callee, Control, MemoryOp, TextureOp};
+pub use operation::{Action, BarrierOp, Callee, Control, ExchangeOp, MemoryOp, TextureOp};
 pub use strays::{Stray, Strays};
 pub use timing::{Course, Effort, STEPS_AT_ONCE, Step, Timing};

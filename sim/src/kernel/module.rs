@@ -12,6 +12,7 @@ use fermisim_isa::services::CONTROL_BLOCK;
 use fermisim_isa::{Diagnostic, Problem, Target};
 use fermisim_warp::Level;
 use rustc_hash::FxHashMap;
+use std::collections::hash_map::Entry;
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
@@ -36,6 +37,8 @@ pub struct Loaded {
     pub level: Level,
     /// Its kernels, by every name that has been asked for.
     pub compiled: Mutex<FxHashMap<String, Arc<Code>>>,
+    /// Other forms of them: by name, limit of registers and largest grid.
+    pub recompiled: Mutex<FxHashMap<(String, u32, u32), Arc<Code>>>,
 }
 
 impl Module {
@@ -60,6 +63,22 @@ impl Module {
             compiled.insert(name.to_owned(), code);
         }
         Ok(Kernel { module: self.clone(), code: Arc::clone(&compiled[name]) })
+    }
+
+    /// The kernel with exactly this name, compiled for other limits than the module's.
+    pub(crate) fn kernel_for(&self, name: &str, target: Target) -> Result<Kernel> {
+        let Loaded { parsed, level, device, recompiled, .. } = &*self.0;
+        let mut forms = recompiled.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        let code =
+            match forms.entry((name.to_owned(), target.max_registers, target.max_grid_extent)) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(unknown) => {
+                    let kernel =
+                        parsed.compile(name, target).map_err(|problem| self.explain(problem))?;
+                    unknown.insert(Arc::new(Code::new(kernel, device, *level)))
+                }
+            };
+        Ok(Kernel { module: self.clone(), code: Arc::clone(code) })
     }
 
     /// The address and size in bytes of a `.global` or `.const` variable.
@@ -104,14 +123,10 @@ impl Module {
     }
 
     pub(crate) fn explain(&self, mut problem: Diagnostic) -> Error {
-        if let Problem::Needs(needs) = problem.problem {
+        if let Problem::Needs(feature) = problem.problem {
             let device = &self.0.device;
             problem.message += &format!(", and the {} has {}", device.title, device.cc);
-            problem.help =
-                Some(match Device::largest(|cc| cc >= needs && cc.major() == needs.major()) {
-                    Some(board) => format!("try `--device {}`", board.name),
-                    None => "that came after Fermi, the newest generation simulated".into(),
-                });
+            problem.help = Some(Device::remedy_for(feature));
         }
         let source =
             problem.position.and_then(|position| self.0.parsed.source_of_line(position.line));

@@ -3,7 +3,7 @@
 use super::shortcuts::{RegularAccess, SharedRun};
 use crate::base::Transfer;
 use crate::device::Device;
-use fermisim_isa::machine::{Access, Barrier, Branch, Reg, Space, Special, Vote};
+use fermisim_isa::machine::{Access, Barrier, Branch, Exchange, Reg, Space, Special, Vote};
 use fermisim_isa::texture::Texture;
 use fermisim_warp::{Predicate, Source};
 use smallvec::SmallVec;
@@ -45,6 +45,7 @@ pub enum Control {
     Exit,
     Barrier(BarrierOp),
     Vote { kind: Vote, predicate: Predicate, members: Source, result: Reg },
+    Exchange(ExchangeOp),
     Fence { device_wide: bool },
     Trap,
 }
@@ -66,6 +67,14 @@ pub struct BarrierOp {
     pub result: Option<Reg>,
     /// The barrier's number, if this is a plain `__syncthreads`.
     pub of_block: Option<u8>,
+}
+
+#[derive(Clone, Copy)]
+pub struct ExchangeOp {
+    pub kind: Exchange,
+    pub members: Source,
+    pub operands: [Source; 3],
+    pub result: Option<Reg>,
 }
 
 pub struct MemoryOp {

@@ -105,6 +105,13 @@ impl Timing {
             ..free
         };
         let straight = match queue {
+            // One pass of shared memory's crossbar, in which no bank is read.
+            Unit::LoadStore if op.opcode.class() == Class::Crossbar => Self {
+                results: Delay::new(device.shared_latency, Stall::SharedMemory),
+                unit: Unit::LoadStore,
+                ticks: (PASS_CYCLES * TICKS_PER_CYCLE) as u32,
+                ..free
+            },
             Unit::Sp | Unit::SpOrSfu => arithmetic(Unit::Sp, device.sp_lanes, device.sp_latency),
             Unit::Integer => arithmetic(queue, device.integer_lanes, device.sp_latency),
             Unit::Sfu => arithmetic(queue, device.sfu_lanes, device.sfu_latency),
@@ -141,6 +148,7 @@ fn kind_of(op: &machine::Op, action: &Action) -> InstructionKind {
             (_, Transfer::Atomic(_)) => InstructionKind::Atomic,
         },
         (Class::Memory, None) => InstructionKind::Texture,
+        (Class::Crossbar, None) => InstructionKind::OnChip,
         (Class::Control, None) => InstructionKind::Control,
         _ => InstructionKind::Arithmetic,
     }

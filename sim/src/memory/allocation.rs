@@ -60,8 +60,12 @@ fn zeroed(bytes: u64, is_dense: bool, label: &str) -> Result<Storage> {
 
 impl GlobalMemory {
     pub fn new(addresses: Range<u64>, capacity: u64) -> Self {
-        // Small enough that 32-bit addresses still reach a board's whole memory.
-        let quarantine = ((4_u64 << 30).saturating_sub(capacity) / 4).max(16 << 20);
+        let quarantine = match (4_u64 << 30).saturating_sub(capacity) {
+            // A board that needs wide addresses anyway hands them out as a GTX 480 does.
+            0 if addresses.end > 1 << 32 => 640 << 20,
+            // Small enough that 32-bit addresses still reach the whole memory.
+            spare => (spare / 4).max(16 << 20),
+        };
         let space = AddressSpace::new(addresses.clone(), quarantine);
         Self { space, addresses, free_bytes: capacity, ..Self::default() }
     }

@@ -116,7 +116,7 @@ pub fn compile_listing(
             if !features.has(feature) && Some(needs) > newest_lacking {
                 let message = format!("the trace's use of {what} needs compute capability {needs}");
                 let diagnostic = Diagnostic::new(message).at(origin.position);
-                refusal = Some(Diagnostic { problem: Problem::Needs(needs), ..diagnostic });
+                refusal = Some(Diagnostic { problem: Problem::Needs(feature), ..diagnostic });
                 newest_lacking = Some(needs);
             }
         }

@@ -48,6 +48,7 @@ impl Unit {
             Class::Memory if matches!(space, Some(Space::Shared | Space::Const | Space::Param)) => {
                 Self::LoadStore
             }
+            Class::Crossbar => Self::LoadStore,
             Class::Memory => Self::Memory,
         }
     }

@@ -1,6 +1,6 @@
 //! `fermisim compare`
 
-use super::options::{CompileOptions, DEFAULT_DEVICE, EngineOptions, apply_settings, find_device};
+use super::options::{CompileOptions, EngineOptions, apply_settings, default_device, find_device};
 use crate::cli::terminal;
 use crate::compare::{self, Side};
 use crate::files;
@@ -54,7 +54,7 @@ fn is_result(name: &str) -> bool {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let Arguments { subjects, device: given, .. } = arguments;
-    let names = if given.is_empty() { &[DEFAULT_DEVICE.to_owned()][..] } else { given };
+    let names = if given.is_empty() { &[default_device()][..] } else { given };
     let devices: Vec<Device> =
         names.iter().map(|name| arguments.resolve(name)).collect::<Result<_>>()?;
     if subjects.iter().all(|name| is_result(name))

@@ -9,18 +9,23 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub const DEFAULT_DEVICE: &str = "gtx480";
 /// The macro that gives each host thread a default stream of its own.
 pub const PER_THREAD_STREAMS: &str = "CUDA_API_PER_THREAD_DEFAULT_STREAM=1";
 
 #[derive(Args)]
 pub struct DeviceOptions {
-    /// A board (see `fermisim devices`) or a device file [default: gtx480]
+    /// A board (see `fermisim devices`) or a device file [default: FERMISIM_DEVICE, else gtx480]
     #[arg(short, long, value_name = "NAME|FILE.toml")]
     pub device: Option<String>,
     /// Change a parameter of the device, as in `--set registers=16384`; may be repeated
     #[arg(long, value_name = "KEY=VALUE")]
     pub set: Vec<String>,
+}
+
+/// The name of the device where no `--device` is given.
+pub fn default_device() -> String {
+    let named = std::env::var("FERMISIM_DEVICE").ok().filter(|name| !name.is_empty());
+    named.unwrap_or_else(|| "gtx480".into())
 }
 
 /// A built-in device, or the one that a file describes.
@@ -52,7 +57,7 @@ pub fn apply_settings(mut device: Device, settings: &[String]) -> Result<Device>
 
 impl DeviceOptions {
     pub fn resolve(&self) -> Result<Device> {
-        apply_settings(find_device(self.device.as_deref().unwrap_or(DEFAULT_DEVICE))?, &self.set)
+        apply_settings(find_device(&self.device.clone().unwrap_or_else(default_device))?, &self.set)
     }
 }
 
@@ -119,12 +124,17 @@ const COMPILING: &str = "Compiling source files";
 
 impl CompileOptions {
     pub fn resolve(&self, device: &Device) -> BuildOptions {
+        let mut defines = self.defines.clone();
+        // It is an ordinary load in the PTX, so only the headers can refuse it.
+        if !device.read_only_loads && device.reported_capability() != device.cc {
+            defines.push("__FERMISIM_WITHOUT_LDG".into());
+        }
         BuildOptions {
             clang: self.clang.clone(),
             libclc: self.libclc.clone(),
-            capability: device.compute_capability(),
+            capability: device.reported_capability(),
             include_dirs: self.include_dirs.clone(),
-            defines: self.defines.clone(),
+            defines,
             fast_math: self.fast_math,
             flags: self.clang_flag.clone(),
             ..BuildOptions::default()

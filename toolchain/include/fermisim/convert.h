@@ -32,8 +32,10 @@ __FERMISIM_BOTH_WAYS(double, "d", ".f64", ll, long long, "l", ".s64")
 __FERMISIM_BOTH_WAYS(double, "d", ".f64", ull, unsigned long long, "l", ".u64")
 __FERMISIM_CONVERSIONS(__double2float, float, "f", double, "d", ".f32.f64")
 
-/* A half is its 16 bits, as it was before CUDA had a type for it. */
+/* A half is its 16 bits, as it was before CUDA had a type for it. <cuda_fp16.h> overrides these. */
+template <int = 0>
 __FERMISIM_CONVERT(__float2half_rn, unsigned short, "h", float, "f", "cvt.rn.f16.f32")
+template <int = 0>
 __FERMISIM_CONVERT(__half2float, float, "f", unsigned short, "h", "cvt.f32.f16")
 #undef __FERMISIM_BOTH_WAYS
 #undef __FERMISIM_CONVERSIONS

@@ -37,20 +37,35 @@ __FERMISIM_DEVICE unsigned int __ballot(int __predicate) {
 
 __FERMISIM_DEVICE unsigned int __activemask() { return __ballot(1); }
 
+/* These chips run a warp in lockstep, so only the compiler must be held back. Code for cc 7.0 may
+   count on more than that, so there the simulator checks that the lanes are together. */
+__FERMISIM_DEVICE void __fermisim_converge(unsigned int __mask) {
+#if __CUDA_ARCH__ >= 700
+    __asm__ volatile("bar.warp.sync %0;" : : "r"(__mask));
+#endif
+}
+__FERMISIM_DEVICE void __syncwarp(unsigned int __mask = ~0u) {
+    __asm__ volatile("" : : : "memory");
+    __fermisim_converge(__mask);
+}
+
 /* Whether a mask names this thread's lane. A full mask costs nothing. */
 __FERMISIM_DEVICE bool __fermisim_in_mask(unsigned int __mask) {
     return __mask == ~0u || (__mask >> __nvvm_read_ptx_sreg_laneid() & 1);
 }
 
 __FERMISIM_DEVICE unsigned int __ballot_sync(unsigned int __mask, int __predicate) {
+    __fermisim_converge(__mask);
     return __ballot(__predicate) & __mask;
 }
 
 /* Groups with different masks may vote at once, and only a ballot tells them apart. Without one,
    each lane is polled in turn. */
 __FERMISIM_DEVICE int __any_sync(unsigned int __mask, int __predicate) {
-    if (__builtin_constant_p(__mask))
+    if (__builtin_constant_p(__mask)) {
+        __fermisim_converge(__mask);
         return __any(__predicate && __fermisim_in_mask(__mask));
+    }
 #if __CUDA_ARCH__ >= 200
     return __ballot_sync(__mask, __predicate) != 0;
 #else
@@ -71,9 +86,6 @@ __FERMISIM_DEVICE int __all_sync(unsigned int __mask, int __predicate) {
 __FERMISIM_DEVICE int __uni_sync(unsigned int __mask, int __predicate) {
     return __all_sync(__mask, __predicate) | __all_sync(__mask, !__predicate);
 }
-
-/* These chips run a warp in lockstep, so only the compiler must be held back. */
-__FERMISIM_DEVICE void __syncwarp(unsigned int = ~0u) { __asm__ volatile("" : : : "memory"); }
 
 __FERMISIM_DEVICE void __trap() { __asm__ volatile("trap;"); }
 __FERMISIM_DEVICE void __brkpt(int = 0) { __asm__ volatile("brkpt;"); }

@@ -191,9 +191,9 @@ impl Flags {
     pub fn device(options: &BuildOptions, headers: &Path) -> Self {
         let mut flags = Self::common(Language::Cuda, options, headers);
         // There was no `compute_21`: those chips ran the PTX of 2.0.
-        let architecture = match options.capability.major() {
-            1 => 100 + 10 * options.capability.minor(),
-            _ => 200,
+        let architecture = match [options.capability.major(), options.capability.minor()] {
+            [2, _] => 200,
+            [major, minor] => 100 * u32::from(major) + 10 * u32::from(minor),
         };
         flags.add(["--cuda-device-only"]).add_device_code(options);
         flags.add(["-U__CUDA_ARCH__", &format!("-D__CUDA_ARCH__={architecture}")]);

@@ -16,6 +16,7 @@ fn distance(op: &Op) -> u32 {
         {
             4
         }
+        Opcode::Exchange(_) => 4,
         Opcode::Load(_) | Opcode::Atomic(..) => 80,
         Opcode::Texture(texture) if texture.reads_texels() => 80,
         _ => 1,

@@ -47,6 +47,7 @@ impl Executor<'_> {
                 warp.stack.advance(1);
                 Ok(Effect::Computed)
             }
+            Control::Exchange(ref op) => self.exchange(op, lanes),
             Control::Fence { device_wide } => {
                 warp.stack.advance(1);
                 Ok(Effect::of_fence(device_wide))

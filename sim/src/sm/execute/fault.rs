@@ -26,6 +26,7 @@ pub enum Problem {
     StackOverflow,
     BarrierOperands,
     Deadlock(Vec<Whereabouts>),
+    ExchangeAcrossBranch,
     /// A policy has broken its rules, which is no fault of the kernel.
     Policy(Error),
     Texture(u32, TextureProblem),
@@ -134,9 +135,18 @@ impl Fault {
                 Error::new(ErrorKind::Fault, message)
                     .hint("every warp that a barrier counts must reach that same barrier")
             }
+            Problem::ExchangeAcrossBranch => Error::refused(format!(
+                "a warp's operation waits for lanes on the other side of a branch {who}"
+            ))
+            .hint("no board here schedules threads independently: move it out of the branch, or leave those lanes out of its mask"),
             Problem::Texture(handle, problem) => problem.explain(*handle, grid, &who),
             Problem::Policy(error) => return error.clone(),
             Problem::Trace(error) => error.clone(),
+            Problem::Trap if grid.code.has_grid_barrier() && grid.barrier == 0 => {
+                fault("a trap".into()).hint(
+                    "a kernel with a barrier of its whole grid must be launched by `cudaLaunchCooperativeKernel`",
+                )
+            }
             Problem::Trap => fault("a trap".into()),
         };
         grid.locate(error, self.whereabouts.pc)

@@ -3,6 +3,7 @@
 
 mod barrier;
 mod control;
+mod exchange;
 mod fault;
 mod footprint;
 mod memory;
@@ -12,6 +13,7 @@ mod strays;
 mod texture;
 
 pub use barrier::BarrierArrival;
+pub use exchange::Absence;
 pub use fault::{Fault, Outcome, Problem, Whereabouts, count_by_line, list_warps};
 pub use footprint::{Footprint, LaneGroup};
 pub use monitor::{Monitor, Scene};

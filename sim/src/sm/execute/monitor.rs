@@ -2,6 +2,7 @@
 //! no value.
 
 use super::barrier::BarrierArrival;
+use super::exchange::Absence;
 use super::residents::{Block, Residents, Warp};
 use crate::base::WarpSlot;
 use crate::kernel::{Grid, MemoryOp, Stray};
@@ -39,6 +40,8 @@ pub trait Monitor {
 
     /// A lane has named a bad address. Returns whether the kernel may go on.
     fn bad_address(&mut self, scene: Scene<'_>, op: &MemoryOp, lane: usize, stray: Stray) -> bool;
+
+    fn undefined_exchange(&mut self, scene: Scene<'_>, absence: Absence);
 
     fn barrier_arrival(&mut self, scene: Scene<'_>, arrival: &BarrierArrival);
 

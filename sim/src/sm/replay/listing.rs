@@ -36,6 +36,7 @@ impl Player {
                 | Control::Return
                 | Control::Exit
                 | Control::Vote { .. }
+                | Control::Exchange(_)
                 | Control::Trap => Effect::Computed,
             },
         };

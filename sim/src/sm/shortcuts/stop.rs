@@ -37,6 +37,7 @@ impl Stop {
             | Control::Call { .. }
             | Control::Return
             | Control::Vote { .. }
+            | Control::Exchange(_)
             | Control::Fence { .. }
             | Control::Trap => Self::Other,
         }

@@ -249,7 +249,7 @@ impl Request {
                 let name = name.ok_or_else(|| invalid("`arch=compute_NN,code=sm_NN`"))?;
                 self.architectures.insert(architecture(name)?);
             }
-            "device" => self.architectures.extend([find_device(value)?.compute_capability()]),
+            "device" => self.architectures.extend([find_device(value)?.reported_capability()]),
             "maxrregcount" => {
                 let limit = value.parse().map_err(|_| invalid("a number"))?;
                 build.max_registers = (limit > 0).then_some(limit);

@@ -26,7 +26,7 @@ pub struct Arguments {
     /// A workload file, a built-in example or a trace
     workload: String,
     /// Boards or device files, with commas between, or `all`; may be repeated
-    #[arg(short, long, visible_alias = "devices", value_delimiter = ',', default_value = super::options::DEFAULT_DEVICE)]
+    #[arg(short, long, visible_alias = "devices", value_delimiter = ',', default_values_t = [super::options::default_device()])]
     device: Vec<String>,
     /// Values of a parameter: `A,B,C`, `FIRST..LAST` or `FIRST..LAST:STEP`; may be repeated
     #[arg(long, value_name = "KEY=VALUES")]

@@ -1,9 +1,9 @@
-//! Barriers that not every thread of the block reaches, and the order that the others give.
+//! Barriers and shuffles that not every thread reaches, and the order that barriers give.
 
 use super::ordering::Channel;
 use super::{Checker, Culprit};
 use crate::base::{DefectKind, WarpSlot, triple};
-use crate::sm::execute::{BarrierArrival, Scene};
+use crate::sm::execute::{Absence, BarrierArrival, Scene};
 use crate::units::BarrierState;
 
 const RULE: &str = "every thread of a block must reach the same `__syncthreads()`";
@@ -60,6 +60,22 @@ impl Checker {
                 format!("thread {} has exited without reaching it", first_thread(exited.first()))
             });
         }
+    }
+
+    pub(super) fn report_absence(&mut self, scene: Scene<'_>, absence: Absence) {
+        let (Absence::FromOwnMask(lane) | Absence::OfSource { reader: lane, .. }) = absence;
+        self.report(scene, Culprit::new(scene, DefectKind::DivergentShuffle, lane), || match absence {
+            Absence::FromOwnMask(_) => [
+                "a warp's operation with a wrong mask".into(),
+                format!("the mask leaves out lane {lane}, which takes part"),
+            ],
+            Absence::OfSource { source, .. } => [
+                "divergent shuffle".into(),
+                format!(
+                    "lane {lane} reads lane {source}, which the mask names and which does not take part, so the value is undefined"
+                ),
+            ],
+        });
     }
 
     fn report_barrier(

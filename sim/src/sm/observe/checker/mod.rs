@@ -13,7 +13,7 @@ use crate::base::{
 };
 use crate::kernel::{Grid, MemoryOp, Stray};
 use crate::memory::{GlobalMemory, Region};
-use crate::sm::execute::{BarrierArrival, Monitor, Scene};
+use crate::sm::execute::{Absence, BarrierArrival, Monitor, Scene};
 use crate::units::BarrierState;
 use fermisim_isa::machine::Space;
 use fermisim_warp::{Level, Pattern};
@@ -92,6 +92,12 @@ impl Monitor for Checker {
         });
         self.strays += 1;
         self.strays < MOST_STRAYS
+    }
+
+    fn undefined_exchange(&mut self, scene: Scene<'_>, absence: Absence) {
+        if scene.grid.watch.checks.races {
+            self.report_absence(scene, absence);
+        }
     }
 
     fn barrier_arrival(&mut self, scene: Scene<'_>, arrival: &BarrierArrival) {

@@ -1,0 +1,2 @@
+/* <cooperative_groups.h> has all of them. */
+#include "../cooperative_groups.h"

@@ -76,6 +76,7 @@ pub use fermisim_sim::policies;
 pub use fermisim_sim::{AddressMode, ChannelType, Filter, Texture, TextureLayout};
 pub use fermisim_sim::{
     Arg, BitFlips, BlockResources, ComputeCapability, CopyReport, Device, Dim3, Error, ErrorKind,
-    Event, Finding, Gpu, HotLine, Kernel, KernelReport, Launch, Limiter, Module, Occupancy,
-    Options, Parameter, Pointer, Progress, Report, Result, Sampled, Simd, Stream, Wait, occupancy,
+    Event, Finding, Gpu, HotLine, Kernel, KernelReport, Launch, Limiter, MigrationReport, Module,
+    Occupancy, Options, Parameter, Pointer, Progress, RangeReport, Report, Result, Sampled, Simd,
+    Stream, Wait, occupancy,
 };

@@ -1,7 +1,7 @@
 //! A parsed module: its kernels, and the memory that its variables need.
 
 use crate::address_map::{code_address, window_base};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, Position, Result};
 use crate::machine::{Kernel, Origin, Space};
 use crate::ptx::ast::{Ast, Expr, Function, Instruction, Item, StateSpace, Statement, Variable};
 use crate::{ComputeCapability, Features, limits, lower, passes, ptx};
@@ -27,6 +27,8 @@ pub struct Symbol {
     pub space: Option<Space>,
     /// Whether it is a texture, surface or sampler reference, whose handle is its number.
     pub is_reference: bool,
+    /// Where it is declared, if it is `__managed__`.
+    pub managed_at: Option<Position>,
     pub bytes: u64,
     pub align: u32,
     /// Where a constant lies in constant memory.
@@ -153,6 +155,7 @@ impl Module {
                 name: variable.name.clone(),
                 space,
                 is_reference: variable.space == StateSpace::Opaque,
+                managed_at: variable.is_managed.then_some(variable.position),
                 bytes: variable.bytes,
                 align: variable.align,
                 offset: offset as u32,

@@ -23,7 +23,8 @@
 
 typedef uint64_t word;
 enum { ARGUMENTS = 12 };
-enum { RETURN, READ, WRITE, PRINT, MAP, UNMAP };
+enum { RETURN, READ, WRITE, PRINT, MAP, UNMAP, FORGET, ALIAS, LISTEN };
+enum { NOT_PERMITTED = 800 };
 
 struct call {
   char name[64];
@@ -142,6 +143,39 @@ static void answer_map(int line, char *wanted, word bytes, int file) {
   send_bytes(line, (const char *)&address, sizeof address);
 }
 
+/* Maps shared pages a second time, over the place that the simulator sends next. */
+static void answer_alias(int line, char *pages, word bytes) {
+  char *place;
+  receive(line, &place, sizeof place, "");
+  word address = mremap(pages, 0, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, place) == place ? (word)place : 0;
+  send_bytes(line, (const char *)&address, sizeof address);
+}
+
+/* Whether this is the thread that runs streams' functions. The device waits for those. */
+static __thread int is_listener;
+
+/* Runs each function that the simulator names on this socket, and says when it has returned. */
+static void *listen_for_callbacks(void *socket) {
+  int line = (int)(intptr_t)socket;
+  struct {
+    void (*function)(word, word, word);
+    word arguments[3];
+  } callback;
+  is_listener = 1;
+  for (;;) {
+    receive(line, &callback, sizeof callback, "");
+    callback.function(callback.arguments[0], callback.arguments[1], callback.arguments[2]);
+    send_bytes(line, "", 1);
+  }
+}
+
+static void start_listener(int socket) {
+  pthread_t thread;
+  void *argument = (void *)(intptr_t)socket; /* NOLINT(performance-no-int-to-ptr) */
+  if (pthread_create(&thread, NULL, listen_for_callbacks, argument) != 0) lose_simulator();
+  pthread_detach(thread);
+}
+
 static struct request converse(int line, const struct call *call) {
   send_bytes(line, (const char *)call, sizeof *call);
   for (;;) {
@@ -153,6 +187,9 @@ static struct request converse(int line, const struct call *call) {
       case PRINT: print(line, request.bytes); break;
       case MAP: answer_map(line, request.address, request.bytes, file); break;
       case UNMAP: munmap(request.address, request.bytes); break;
+      case FORGET: madvise(request.address, request.bytes, MADV_DONTNEED); break;
+      case ALIAS: answer_alias(line, request.address, request.bytes); break;
+      case LISTEN: start_listener(file); break;
       default: return request;
     }
   }
@@ -218,6 +255,7 @@ static void end_call(struct line *line, word waited, int64_t thread_time_before)
 static __thread volatile int is_calling;
 
 static int forward(struct call call) {
+  if (is_listener) return NOT_PERMITTED;
   int saved_errno = errno, cancellation;
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
   is_calling = 1;

@@ -25,7 +25,10 @@ pub use fermisim_isa::ComputeCapability;
 pub use fermisim_warp::Simd;
 pub use host::{Arg, Event, Gpu, Launch, Options, Stream, driver};
 pub use kernel::{Kernel, Module};
-pub use report::{BitFlips, CopyReport, Finding, HotLine, KernelReport, Report, Sampled, Wait};
+pub use report::{
+    BitFlips, CopyReport, Finding, HotLine, KernelReport, MigrationReport, RangeReport, Report,
+    Sampled, Wait,
+};
 
 /// Policies of your own: which warp issues, which line leaves a cache, which request DRAM serves.
 ///

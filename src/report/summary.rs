@@ -116,7 +116,7 @@ pub fn text(outcome: &Outcome, profiles: &[Profile]) -> String {
             text += &(memory(launches, device.bandwidth_gbs) + &slots(launches));
         }
     }
-    if !functional && report.kernels.len() + report.copies.len() > 1 {
+    if !functional && report.kernels.len() + report.copies.len() + report.ranges.len() > 1 {
         text += &timeline::text(report);
     }
 

@@ -54,7 +54,7 @@ fn mistakes_get_their_codes_and_an_explanation() {
     exec("memory", "mistakes", "")
         .fails(0, &["`cudaMalloc` failed: out of memory", "which has 16 bytes"]);
     exec("launches", "refusals", "")
-        .fails(0, &["cannot launch `set`", "`cudaMallocManaged` is not implemented"]);
+        .fails(0, &["cannot launch `set`", "`cudaMallocManaged` needs managed memory"]);
 }
 
 #[test]

@@ -4,18 +4,15 @@
 
 #ifdef __CUDA__
 #if !__FERMISIM_HAS(300)
-/* A fatal warning stops the compiler here, before an error for each use. */
-#pragma clang diagnostic fatal "-W#warnings"
-#warning cooperative groups need compute capability 3.0; try the what-if board: --device gtx480-plus, or FERMISIM_DEVICE=gtx480-plus
-#error cooperative groups need compute capability 3.0; try --device gtx480-plus
-#else
+#error cooperative groups need compute capability 3.0; try the what-if board: --device gtx480-plus, or FERMISIM_DEVICE=gtx480-plus
+#endif
+
 /* With no lines of their own, its functions count as the line that calls them. */
 #pragma clang attribute push(__attribute__((nodebug)), apply_to = hasType(functionType))
 #include "fermisim/groups/groups.h"
 
 #include "fermisim/groups/algorithms.h"
 #pragma clang attribute pop
-#endif
 #endif
 
 #endif

@@ -97,6 +97,12 @@ CUresult cuLaunchGridAsync(CUfunction kernel, int width, int height, CUstream st
 
 /* Streams and events */
 CUresult cuStreamCreate(CUstream *stream, unsigned flags);
+CUresult cuStreamCreateWithPriority(CUstream *stream, unsigned flags, int priority);
+CUresult cuCtxGetStreamPriorityRange(int *least, int *greatest);
+CUresult cuStreamGetPriority(CUstream stream, int *priority);
+CUresult cuStreamAddCallback(CUstream stream, void (*function)(CUstream, CUresult, void *),
+                             void *data, unsigned flags);
+CUresult cuLaunchHostFunc(CUstream stream, void (*function)(void *), void *data);
 CUresult cuStreamGetFlags(CUstream stream, unsigned *flags);
 CUresult cuStreamDestroy(CUstream stream);
 CUresult cuStreamSynchronize(CUstream stream);
@@ -112,6 +118,9 @@ CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end);
 /* Allocation */
 CUresult cuMemGetInfo(size_t *free_bytes, size_t *total_bytes);
 CUresult cuMemAlloc(CUdeviceptr *pointer, size_t bytes);
+enum { CU_MEM_ATTACH_GLOBAL = 1, CU_MEM_ATTACH_HOST };
+CUresult cuMemAllocManaged(CUdeviceptr *pointer, size_t bytes, unsigned flags);
+CUresult cuMemPrefetchAsync(CUdeviceptr pointer, size_t bytes, CUdevice device, CUstream stream);
 CUresult cuMemAllocPitch(CUdeviceptr *pointer, size_t *pitch, size_t width, size_t height,
                          unsigned element_bytes);
 CUresult cuMemFree(CUdeviceptr pointer);

@@ -164,6 +164,8 @@ cudaError_t cudaMemcpy2DArrayToArray(cudaArray_t to, size_t to_x, size_t to_y,
 }
 #endif
 
+#include "fermisim/later/calls.h"
+#include "fermisim/later/graphs.h"
 #include "fermisim/textures.h"
 #include "fermisim/unimplemented.h"
 

@@ -60,7 +60,6 @@ typedef struct CUuuid_st {
 #define cudaArraySurfaceLoadStore 2
 #define cudaArrayCubemap 4
 #define cudaArrayTextureGather 8
-#define cudaMemAttachGlobal 1
 
 enum cudaMemcpyKind {
   cudaMemcpyHostToHost,
@@ -70,7 +69,12 @@ enum cudaMemcpyKind {
   cudaMemcpyDefault
 };
 
-enum cudaMemoryType { cudaMemoryTypeUnregistered, cudaMemoryTypeHost, cudaMemoryTypeDevice };
+enum cudaMemoryType {
+  cudaMemoryTypeUnregistered,
+  cudaMemoryTypeHost,
+  cudaMemoryTypeDevice,
+  cudaMemoryTypeManaged
+};
 
 enum cudaFuncCache {
   cudaFuncCachePreferNone,

@@ -9,7 +9,16 @@
 #define __shared__ __attribute__((shared))
 #define __constant__ __attribute__((constant))
 #define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
-#define __managed__ _Pragma("GCC error \"__managed__ needs compute capability 3.0\"")
+/* clang has no managed variables. To the device pass, this alignment marks one. On the host each
+   has whole pages, which the runtime replaces with those of the device's variable. */
+#ifndef __CUDA_ARCH__
+#define __managed__ __attribute__((device, aligned(65536), section(".bss.fermisim_managed")))
+__asm__(".pushsection .bss.fermisim_managed, \"aw\", %nobits; .subsection 1; .balign 4096; .popsection");
+#elif __CUDA_ARCH__ >= 300
+#define __managed__ __attribute__((device, aligned(65536)))
+#else
+#define __managed__ _Pragma("GCC error \"__managed__ needs compute capability 3.0; try the what-if board: --device gtx480-plus, or FERMISIM_DEVICE=gtx480-plus\"")
+#endif
 #define __grid_constant__ _Pragma("GCC error \"__grid_constant__ needs compute capability 7.0\"")
 #define __cluster_dims__(...) _Pragma("GCC error \"__cluster_dims__ needs compute capability 9.0\"")
 /* A keyword from clang 15. Before, the hint is dropped: libstdc++ has the word in attributes. */

@@ -111,6 +111,7 @@ interface Span {
   engine: string;
   row: number;
   isKernel: boolean;
+  isRange: boolean;
   start: number;
   end: number;
   waited: string | null;

@@ -1,13 +1,13 @@
 // Kernels and copies over time, by engine or by stream.
 
 import { chooser, duration, figure, html, label, note, readout, roundStep, svg } from "./dom.js";
-import { BLUE, ORANGE } from "./palette.js";
+import { BLUE, ORANGE, SKY } from "./palette.js";
 
 const [TRACK_LEFT, TRACK_WIDTH, TRACK_STEP, MOST_TRACKS] = [120, 1220, 36, 64];
 
 /** @type {(span: Span) => string} */
-const describeSpan = ({ name, stream, engine, start, end, waited }) =>
-  `${name}, in stream ${stream} on ${engine}: from ${duration(start)} to ${duration(end)}.${waited ? ` It waited ${waited}.` : ""}`;
+const describeSpan = ({ name, stream, engine, isRange, start, end, waited }) =>
+  `${name}, ${isRange ? "a range of the host's time" : `in stream ${stream} on ${engine}`}: from ${duration(start)} to ${duration(end)}.${waited ? ` It waited ${waited}.` : ""}`;
 
 /** @type {(spans: Span[], trackOf: (span: Span) => string, detail: HTMLElement) => SVGElement} */
 function drawTracks(spans, trackOf, detail) {
@@ -24,6 +24,9 @@ function drawTracks(spans, trackOf, detail) {
     const [x, y] = [TRACK_LEFT + span.start * scale, 30 + tracks.indexOf(trackOf(span)) * TRACK_STEP];
     const width = Math.max(1.5, (span.end - span.start) * scale);
     const name = span.name.replace("copy to the device", "in").replace("copy to the host", "out");
+    const [caption, fill] = span.isRange
+      ? [span.name, SKY]
+      : [`${span.stream} ${name}`, span.isKernel ? BLUE : ORANGE];
     const box = svg(
       "g",
       { class: "span", tabindex: index === 0 ? 0 : -1, role: "img", "aria-label": describeSpan(span) },
@@ -33,13 +36,13 @@ function drawTracks(spans, trackOf, detail) {
         width,
         height: 31,
         rx: span.isKernel ? 0 : 8,
-        fill: span.isKernel ? BLUE : ORANGE,
+        fill,
         stroke: "#fff",
       }),
       label(
         x + 4,
         y + 21,
-        `${span.stream} ${name}`.slice(0, Math.max(0, Math.floor((width - 5) / 9.5))),
+        caption.slice(0, Math.max(0, Math.floor((width - 5) / 9.5))),
         "start",
         span.isKernel ? "light" : "",
       ),
@@ -68,11 +71,10 @@ export function drawStreams({ spans, functional }) {
       "Point at a box, or tab to the first and use the arrow keys. Each starts with its stream's number; copies are round.",
     ),
   ];
+  /** @type {(span: Span) => string} */
+  const byEngine = ({ engine, row }) => (row > 0 ? `${engine} ${row + 1}` : engine);
   /** @type {((span: Span) => string)[]} */
-  const groupings = [
-    ({ engine, row }) => (row > 0 ? `${engine} ${row + 1}` : engine),
-    ({ stream }) => `stream ${stream}`,
-  ];
+  const groupings = [byEngine, (span) => (span.isRange ? byEngine(span) : `stream ${span.stream}`)];
   const list = chooser("Rows", ["by engine", "by stream"], 0, (index) =>
     box.replaceChildren(drawTracks(spans, groupings[index], detail)),
   );

@@ -1,6 +1,6 @@
 //! The timeline in the Trace Event JSON format, which Perfetto and `chrome://tracing` open.
 
-use super::timeline::{engine_name, spans, why};
+use super::timeline::{RANGES, engine_name, spans, why};
 use fermisim_sim::driver::History;
 use serde::{Serialize, Serializer};
 use serde_json::json;
@@ -9,6 +9,7 @@ use std::io::{self, Write};
 
 const ENGINES: u32 = 1;
 const STREAMS: u32 = 2;
+const HOST: u32 = 3;
 
 #[derive(Serialize)]
 struct Timeline<'a> {
@@ -29,10 +30,13 @@ fn events<S: Serializer>(history: &History, serializer: S) -> Result<S::Ok, S::E
             span.waited.map(|wait| why(wait.reason, wait.on.as_deref().unwrap_or("earlier work")));
         let engine_track =
             (ENGINES, 1 + u64::from(span.engine) + span.row as u64, engine_name(span.engine));
-        for (process, track, name) in [
-            engine_track,
-            (STREAMS, 1000 + u64::from(span.stream), format!("stream {}", span.stream)),
-        ] {
+        let stream_track =
+            (STREAMS, 1000 + u64::from(span.stream), format!("stream {}", span.stream));
+        let places = match span.engine {
+            RANGES => vec![(HOST, engine_track.1, engine_track.2)],
+            _ => vec![engine_track, stream_track],
+        };
+        for (process, track, name) in places {
             tracks.insert((process, track), name);
             events.serialize_element(&json!({
                 "name": span.name, "ph": "X", "pid": process, "tid": track,
@@ -42,9 +46,10 @@ fn events<S: Serializer>(history: &History, serializer: S) -> Result<S::Ok, S::E
         }
     }
     let estimate = history.sampled.map_or(String::new(), |sampled| format!(" ({sampled})"));
-    for (process, name) in
-        [(ENGINES, format!("{}: engines", history.device)), (STREAMS, "streams".into())]
-    {
+    let processes =
+        [(ENGINES, format!("{}: engines", history.device)), (STREAMS, "streams".into())];
+    let host = (!history.ranges.is_empty()).then(|| (HOST, "host".into()));
+    for (process, name) in processes.into_iter().chain(host) {
         let name = name + &estimate;
         events.serialize_element(
             &json!({ "name": "process_name", "ph": "M", "pid": process, "args": { "name": name } }),

@@ -7,16 +7,19 @@ use fermisim_sim::{CopyReport, Wait};
 const COLUMNS: usize = 64;
 const EXPLAINED_WAITS: usize = 6;
 pub const COMPUTE_ENGINE: u32 = 2;
+/// The host's NVTX ranges are shown as if they ran on this engine.
+pub const RANGES: u32 = 3;
+const NAMED_RANGES: usize = 12;
 
-/// A kernel or a copy.
+/// A kernel, a copy or a range.
 pub struct Span<'a> {
     pub is_kernel: bool,
-    /// Its index among the kernels, or among the copies.
+    /// Its index among those of its kind.
     index: u32,
     pub name: &'a str,
     pub stream: u32,
     pub engine: u32,
-    /// Kernels that overlap get rows of their own.
+    /// Kernels or ranges that overlap get rows of their own.
     pub row: usize,
     pub start_us: f64,
     pub end_us: f64,
@@ -26,12 +29,21 @@ pub struct Span<'a> {
 impl Span<'_> {
     /// Its name in a [`Wait`], such as `kernels[3]`.
     pub fn id(&self) -> String {
-        format!("{}[{}]", if self.is_kernel { "kernels" } else { "copies" }, self.index)
+        let list = match self.engine {
+            RANGES => "ranges",
+            _ if self.is_kernel => "kernels",
+            _ => "copies",
+        };
+        format!("{list}[{}]", self.index)
     }
 }
 
 fn copy_name(copy: &CopyReport) -> &'static str {
     match (copy.from, copy.to) {
+        (_, "device") if copy.is_of_faults() => "page faults to the device",
+        (_, _) if copy.is_of_faults() => "page faults to the host",
+        (_, "device") if copy.migration.is_some() => "prefetch to the device",
+        (_, _) if copy.migration.is_some() => "prefetch to the host",
         ("value", _) => "memset",
         ("device", "device") => "copy within the device",
         (_, "device") => "copy to the device",
@@ -82,13 +94,25 @@ pub fn spans(report: &History) -> Vec<Span<'_>> {
         end_us: copy.end_us,
         waited: copy.waited.as_ref(),
     });
-    let mut spans: Vec<Span<'_>> = kernels.chain(copies).collect();
+    let ranges = report.ranges.iter().zip(0..).map(|(range, index)| Span {
+        is_kernel: false,
+        index,
+        name: &range.name,
+        stream: 0,
+        engine: RANGES,
+        row: 0,
+        start_us: range.start_us,
+        end_us: range.end_us,
+        waited: None,
+    });
+    let mut spans: Vec<Span<'_>> = kernels.chain(copies).chain(ranges).collect();
     // An unstable sort needs no second buffer, and there may be millions of spans.
     spans.sort_unstable_by(|a, b| {
         a.start_us.total_cmp(&b.start_us).then((b.is_kernel, a.index).cmp(&(a.is_kernel, b.index)))
     });
-    let mut busy_until: Vec<f64> = Vec::new();
-    for span in spans.iter_mut().filter(|span| span.engine == COMPUTE_ENGINE) {
+    let mut rows: [Vec<f64>; 2] = Default::default();
+    for span in spans.iter_mut().filter(|span| span.engine >= COMPUTE_ENGINE) {
+        let busy_until = &mut rows[usize::from(span.engine == RANGES)];
         span.row =
             busy_until.iter().position(|&until| until <= span.start_us).unwrap_or(busy_until.len());
         busy_until.resize(busy_until.len().max(span.row + 1), 0.0);
@@ -98,18 +122,24 @@ pub fn spans(report: &History) -> Vec<Span<'_>> {
 }
 
 pub fn engine_name(engine: u32) -> String {
-    if engine == COMPUTE_ENGINE { "compute".into() } else { format!("copy {engine}") }
+    match engine {
+        COMPUTE_ENGINE => "compute".into(),
+        RANGES => "NVTX".into(),
+        _ => format!("copy {engine}"),
+    }
 }
 
 pub fn text(report: &History) -> String {
     let spans = spans(report);
     let mut rows = std::collections::BTreeMap::new();
-    for span in &spans {
+    let columns = |span: &Span<'_>| {
         let column = |us: f64| (us / report.time_us * COLUMNS as f64).round() as usize;
         let first = column(span.start_us).min(COLUMNS - 1);
+        first..column(span.end_us).clamp(first + 1, COLUMNS)
+    };
+    for span in spans.iter().filter(|span| span.engine != RANGES) {
         let row = rows.entry((span.engine, span.row)).or_insert(['.'; COLUMNS]);
-        row[first..column(span.end_us).clamp(first + 1, COLUMNS)]
-            .fill(char::from_digit(span.stream % 36, 36).unwrap_or('#'));
+        row[columns(span)].fill(char::from_digit(span.stream % 36, 36).unwrap_or('#'));
     }
     let mut text =
         format!("\nTimeline, by stream number, from 0 to {}\n", duration(report.time_us));
@@ -119,6 +149,16 @@ pub fn text(report: &History) -> String {
             if row == 0 { engine_name(engine) } else { String::new() },
             String::from_iter(cells)
         );
+    }
+    for (shown, span) in spans.iter().filter(|span| span.engine == RANGES).enumerate() {
+        if shown == NAMED_RANGES {
+            text += &format!("  and {} more ranges\n", report.ranges.len() - shown);
+            break;
+        }
+        let mut cells = ['.'; COLUMNS];
+        cells[columns(span)].fill('=');
+        let heading = if shown == 0 { engine_name(RANGES) } else { String::new() };
+        text += &format!("  {heading:<9}{} {}\n", String::from_iter(cells), plain(span.name));
     }
     // Waiting for the step before it in its own stream is what a user expects.
     let mut surprising: Vec<_> = spans
@@ -156,6 +196,7 @@ pub fn why(reason: &str, other: &str) -> String {
         "engine" => format!("for its engine, busy with {other}"),
         "queue" => format!("behind {other}, issued earlier to the same engine's queue"),
         "signal" => format!("for the completion signal, which comes only after {other}"),
+        "migration" => "for its pages of managed memory to migrate".into(),
         "kernel_limit" => "for a place among the kernels that can run at once".into(),
         _ => "for room on an SM".into(),
     }

@@ -57,6 +57,8 @@ pub struct Variable {
     /// The `N` of `%r<N>`.
     pub range: Option<u32>,
     pub is_extern: bool,
+    /// Whether it has `.attribute(.managed)`.
+    pub is_managed: bool,
     /// The space that a `.ptr` parameter names.
     pub points_to: Option<StateSpace>,
     /// Scalar element numbers with their values, in order.

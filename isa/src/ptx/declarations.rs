@@ -77,7 +77,7 @@ impl Cursor<'_> {
             self.skip_bank()?;
         }
         let (mut ty, mut vector, mut align, mut is_pointer) = (None, 1, 1, false);
-        let mut points_to = None;
+        let (mut points_to, mut is_managed) = (None, false);
         while self.token == Token::Directive {
             let position = self.position;
             match self.advance() {
@@ -86,6 +86,10 @@ impl Cursor<'_> {
                     // After `.ptr`, an alignment is that of the memory pointed to, not of the
                     // parameter.
                     align = if is_pointer { align } else { bytes };
+                }
+                ".attribute" => {
+                    self.managed_attribute()?;
+                    is_managed = true;
                 }
                 ".v2" => vector = 2,
                 ".v4" => vector = 4,
@@ -121,10 +125,22 @@ impl Cursor<'_> {
             bytes: bytes.into(),
             range: None,
             is_extern: false,
+            is_managed,
             points_to,
             initialiser: Vec::new(),
             owner: None,
         })
+    }
+
+    /// What follows `.attribute`.
+    fn managed_attribute(&mut self) -> Result<()> {
+        for wanted in ["(", ".managed", ")"] {
+            if self.text != wanted {
+                return Err(self.unexpected("`(.managed)`"));
+            }
+            self.advance();
+        }
+        Ok(())
     }
 
     fn alignment(&mut self) -> Result<u32> {

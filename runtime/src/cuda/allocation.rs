@@ -1,7 +1,7 @@
 //! Linear device memory.
 
 use super::Call;
-use super::calls::Api;
+use super::calls::{Api, Queue};
 use super::properties::{ALIGNMENT, memory_bytes};
 use super::resources::Resource;
 use super::status::{Code, Status, require};
@@ -18,6 +18,8 @@ pub fn register(api: &mut Api) {
     });
     api.add("cudaMalloc3D", volume);
     api.add("cudaFree cuMemFree", free);
+    api.add("cudaMallocAsync", in_stream);
+    api.add("cudaFreeAsync", free_in_stream);
     api.add("cudaMemGetInfo cuMemGetInfo", free_and_total);
     api.add("cuMemGetAddressRange", address_range);
     api.add("cudaPointerGetAttributes", attributes);
@@ -27,6 +29,10 @@ impl Call<'_> {
     /// Like the real call, this waits for the device. `what` names the memory in errors.
     pub fn allocate(&mut self, what: &str, bytes: u64) -> Status<u64> {
         self.synchronize_implicitly()?;
+        self.allocate_at_once(what, bytes)
+    }
+
+    pub fn allocate_at_once(&mut self, what: &str, bytes: u64) -> Status<u64> {
         self.process.settings.allocated += 1;
         let name = format!("{what} {}", self.process.settings.allocated);
         self.gpu.driver().allocate(&name, bytes).map_err(|error| Code::MemoryAllocation.with(error))
@@ -37,7 +43,13 @@ impl Call<'_> {
         if bytes == 0 {
             return Ok(0);
         }
-        let (context, address) = (self.context()?, self.allocate("allocation", bytes)?);
+        self.context()?;
+        let address = self.allocate("allocation", bytes)?;
+        self.hand_out(address)
+    }
+
+    fn hand_out(&mut self, address: u64) -> Status<u64> {
+        let context = self.context()?;
         self.gpu.driver().mark_uninitialised(address);
         self.process.resources.insert(Resource::Allocation(address), context);
         Ok(address)
@@ -51,6 +63,27 @@ fn pitch_for(width: u64) -> Status<u64> {
 fn linear(call: &mut Call<'_>, made: u64, bytes: u64) -> Status {
     let address = call.allocate_linear(made, bytes)?;
     call.client.write(made, address)
+}
+
+fn in_stream(call: &mut Call<'_>, made: u64, bytes: u64, queue: Queue) -> Status {
+    let stream = call.stream(queue)?;
+    call.refuse_in_capture(stream)?;
+    require(made != 0, Code::InvalidValue)?;
+    let address = match bytes {
+        0 => 0,
+        _ => {
+            call.allocate_at_once("allocation", bytes).and_then(|address| call.hand_out(address))?
+        }
+    };
+    call.client.write(made, address)
+}
+
+/// The host waits here for the stream, where CUDA would free the memory later.
+fn free_in_stream(call: &mut Call<'_>, address: u64, queue: Queue) -> Status {
+    let stream = call.stream(queue)?;
+    call.refuse_in_capture(stream)?;
+    call.wait_for_stream(stream)?;
+    if address == 0 { Ok(()) } else { release(call, address) }
 }
 
 fn pitched(call: &mut Call<'_>, made: u64, pitch: u64, width: u64, height: u64) -> Status {
@@ -68,8 +101,15 @@ fn free(call: &mut Call<'_>, address: u64) -> Status {
     if address == 0 {
         return call.check_device();
     }
+    call.look_at_blocks(address..=address)?;
     call.synchronize()?;
-    if !call.process.resources.contains_key(&Resource::Allocation(address)) {
+    release(call, address)
+}
+
+fn release(call: &mut Call<'_>, address: u64) -> Status {
+    if call.process.resources.contains_key(&Resource::Managed(address)) {
+        return call.release(Resource::Managed(address));
+    } else if !call.process.resources.contains_key(&Resource::Allocation(address)) {
         // The code of this error changed in CUDA 10, so it depends on the program's version.
         let is_old = call.process.abi < 10;
         let code = if is_old { Code::InvalidDevicePointer } else { Code::InvalidValue };
@@ -93,14 +133,17 @@ fn address_range(call: &mut Call<'_>, start: u64, bytes: u64, address: u64) -> S
 fn attributes(call: &mut Call<'_>, structure: u64, address: u64) -> Status {
     const HOST: u32 = 1;
     const DEVICE: u32 = 2;
+    const MANAGED: u32 = 3;
     let on_host = call.process.pinned.host_address(address).unwrap_or(address);
     let (kind, pointers) = if call.process.pinned.holds(on_host, 1) {
         (HOST, [call.device_pointer(on_host).unwrap_or(0), on_host])
+    } else if call.process.managed.on_device(address).is_some() {
+        (MANAGED, [address; 2])
     } else if call.gpu.driver().allocation_at(address).is_some() {
         (DEVICE, [address, 0])
     } else {
         // Before CUDA 11, asking about ordinary host memory was an error.
-        require(call.process.abi >= 11, Code::InvalidValue)?;
+        require(call.process.abi >= 11 || call.gpu.device().managed_memory, Code::InvalidValue)?;
         (0, [0, address])
     };
     call.client.write(structure, [kind, 0])?;

@@ -4,6 +4,7 @@ use super::Call;
 use super::process::CudaProcess;
 use super::status::{Code, Status};
 use crate::server::{Argument, Body, CallTable, Handler, Words};
+use fermisim_sim::Device;
 use std::sync::{Arc, LazyLock};
 
 pub type Api = CallTable<CudaProcess>;
@@ -83,6 +84,18 @@ pub fn dispatch(call: &mut Call<'_>, words: &Words) -> Status {
             fermisim_sim::Error::input(format!("`{name}` is not implemented"))
                 .hint("docs/cuda.md says what is"),
         )),
+    }
+}
+
+impl Call<'_> {
+    /// Refuses this call unless the device `has` a `feature` of later chips.
+    pub fn require_feature(&self, feature: &str, has: fn(&Device) -> bool) -> Status {
+        let device = self.gpu.device();
+        match has(device) {
+            true => Ok(()),
+            false => Err(Code::NotSupported
+                .with(device.lacks(&format!("`{}`", plain_name(self.name)), feature))),
+        }
     }
 }
 

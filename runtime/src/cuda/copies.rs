@@ -222,8 +222,14 @@ fn rows_between_arrays(
     call.copy(to, from, extent, Queue::Blocking)
 }
 
-/// Copies as a `cudaMemcpy3DParms` says. If it names an array, widths count that array's elements.
 fn volume(call: &mut Call<'_>, parameters: u64, queue: Queue) -> Status {
+    let (to, from, extent) = read_volume(call, parameters)?;
+    call.copy(to, from, extent, queue)
+}
+
+/// The target, source and extent of a `cudaMemcpy3DParms`. If it names an array, widths count that
+/// array's elements.
+pub fn read_volume(call: &mut Call<'_>, parameters: u64) -> Status<(End, End, Extent)> {
     let [from, to]: [[u64; 8]; 2] = call.client.read(parameters)?;
     let [width, height, depth, kind]: [u64; 4] = call.client.read(parameters + 128)?;
     let (to_side, from_side) = Side::of_kind(kind as u32)?;
@@ -246,8 +252,7 @@ fn volume(call: &mut Call<'_>, parameters: u64, queue: Queue) -> Status {
             _ => call.array(array)?.part(Side::Device, [x.saturating_mul(element), y, z], extent),
         }
     };
-    let (to, from) = (end(to_side, to)?, end(from_side, from)?);
-    call.copy(to, from, extent, queue)
+    Ok((end(to_side, to)?, end(from_side, from)?, extent))
 }
 
 /// One end of a `CUDA_MEMCPY2D` or `CUDA_MEMCPY3D`.

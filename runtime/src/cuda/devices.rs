@@ -41,6 +41,8 @@ pub fn register(api: &mut Api) {
         Err(Code::PeerAccessNotEnabled.into())
     });
     api.add("cudaDeviceSynchronize cudaThreadSynchronize", |call: &mut Call<'_>| {
+        call.refuse_in_any_capture()?;
+        call.look_for_host_touches()?;
         call.synchronize()
     });
     api.add("cudaDeviceReset cudaThreadExit", reset);

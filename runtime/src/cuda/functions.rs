@@ -9,6 +9,7 @@ use fermisim_sim::{BlockResources, Device, Kernel, occupancy};
 pub fn register(api: &mut Api) {
     api.add("cudaFuncSetCacheConfig cuFuncSetCacheConfig", set_cache);
     api.add("cudaFuncGetAttributes", all_attributes);
+    api.add("cudaFuncSetAttribute cuFuncSetAttribute", set_attribute);
     api.add("cuFuncGetAttribute", one_attribute);
     for api_prefix in ["cuda", "cu"] {
         let name = format!("{api_prefix}OccupancyMaxActiveBlocksPerMultiprocessor");
@@ -81,6 +82,22 @@ fn set_cache(call: &mut Call<'_>, function: u64, preference: u32) -> Status {
     require(preference <= 3, Code::InvalidValue)?;
     call.function(function)?.cache_preference = preference;
     Ok(())
+}
+
+/// Later chips must be asked for much dynamic shared memory. Here a kernel may have all there is.
+fn set_attribute(call: &mut Call<'_>, function: u64, attribute: u32, value: i32) -> Status {
+    const MOST_DYNAMIC_SHARED: u32 = 8;
+    const SHARED_CARVEOUT: u32 = 9;
+    let kernel = call.kernel(function)?;
+    let room = call.gpu.device().shared_bytes.saturating_sub(kernel.shared_bytes());
+    match attribute {
+        MOST_DYNAMIC_SHARED if value as u32 > room => Err(Code::InvalidValue.because(format!(
+            "a block of this kernel has room for {room} dynamic bytes, not {value}"
+        ))),
+        MOST_DYNAMIC_SHARED => Ok(()),
+        SHARED_CARVEOUT => require((-1..=100).contains(&value), Code::InvalidValue),
+        _ => Err(Code::InvalidValue.into()),
+    }
 }
 
 fn all_attributes(call: &mut Call<'_>, structure: u64, function: u64) -> Status {

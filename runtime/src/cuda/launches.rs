@@ -3,10 +3,12 @@
 
 use super::Call;
 use super::calls::{Api, Queue};
+use super::graphs::Action;
 use super::modules::Named;
 use super::pinned::PinnedBlock;
+use super::resources::Resource;
 use super::status::{Code, Status, require};
-use fermisim_sim::{Arg, BlockResources, Cause, Error, Kernel, Launch, Limiter, occupancy};
+use fermisim_sim::{Arg, BlockResources, Cause, Kernel, Launch, Limiter, Stream, occupancy};
 
 pub const PREFER_L1: u32 = 2;
 const MOST_PARAMETER_BYTES: usize = 1 << 16;
@@ -44,6 +46,17 @@ struct Configuration {
     queue: Queue,
 }
 
+/// A launch with its arguments, which a graph can keep.
+#[derive(Clone)]
+pub struct KernelCall {
+    function: u64,
+    grid: [u32; 3],
+    block: [u32; 3],
+    shared_bytes: u32,
+    arguments: Vec<Vec<u8>>,
+    is_cooperative: bool,
+}
+
 enum Arguments {
     /// The address of an array that holds a pointer to each argument.
     Pointers(u64),
@@ -51,7 +64,7 @@ enum Arguments {
 }
 
 pub fn register(api: &mut Api) {
-    api.add("cudaLaunchKernel", launch_with_pointers);
+    api.add("cudaLaunchKernel cudaLaunchCooperativeKernel", launch_with_pointers);
     api.add("cudaLaunch", launch_packed);
     api.add("cuLaunchKernel", launch_from_driver);
     api.add("cuFuncSetBlockShape", set_block);
@@ -107,22 +120,74 @@ impl Call<'_> {
         configuration: &Configuration,
         arguments: &Arguments,
     ) -> Status {
-        let &Configuration { grid, block, shared_bytes, queue } = configuration;
-        let (stream, kernel) = (self.stream(queue)?, self.kernel(handle)?);
-        let shared_bytes = shared_bytes.try_into().unwrap_or(u32::MAX);
-        let mut launch = Launch::new(grid, block).shared_bytes(shared_bytes).stream(stream);
-        if self.prefers_l1(handle)? {
-            launch = launch.prefer_l1();
+        let stream = self.stream(configuration.queue)?;
+        let kernel_call = self.describe_launch(handle, configuration, arguments)?;
+        match self.is_capturing(stream) {
+            true => self.capture(stream, Action::Kernel(kernel_call)),
+            false => self.issue_launch(kernel_call, stream),
         }
-        if let Some(registers) = self.fewer_registers(handle, &kernel, block)? {
-            launch = launch.registers(registers);
+    }
+
+    fn describe_launch(
+        &mut self,
+        function: u64,
+        &Configuration { grid, block, shared_bytes, .. }: &Configuration,
+        arguments: &Arguments,
+    ) -> Status<KernelCall> {
+        let is_cooperative = self.name.contains("Cooperative");
+        if is_cooperative {
+            self.require_feature("barriers of a whole grid", |device| device.grid_barriers)?;
         }
+        let kernel = self.kernel(function)?;
         let mut arguments = self.read_arguments(&kernel, arguments)?;
         self.translate_host_pointers(&mut arguments);
+        let shared_bytes = shared_bytes.try_into().unwrap_or(u32::MAX);
+        Ok(KernelCall { function, grid, block, shared_bytes, arguments, is_cooperative })
+    }
+
+    /// The launch that a `cudaKernelNodeParams` describes.
+    pub fn read_kernel_node(&mut self, address: u64) -> Status<KernelCall> {
+        let [gx, gy, gz, bx, by, bz, shared]: [u32; 7] = self.client.read(address + 8)?;
+        let (grid, block, queue) = ([gx, gy, gz], [bx, by, bz], Queue::Blocking);
+        let configuration = Configuration { grid, block, shared_bytes: shared.into(), queue };
+        let (function, pointers) = (self.client.read(address)?, self.client.read(address + 40)?);
+        self.describe_launch(function, &configuration, &Arguments::Pointers(pointers))
+    }
+
+    pub fn issue_launch(&mut self, kernel_call: KernelCall, stream: Stream) -> Status {
+        let KernelCall { function, grid, block, shared_bytes, arguments, .. } = kernel_call;
+        let kernel = self.kernel(function)?;
+        let mut launch = Launch::new(grid, block).shared_bytes(shared_bytes).stream(stream);
+        if self.prefers_l1(function)? {
+            launch = launch.prefer_l1();
+        }
+        if kernel_call.is_cooperative {
+            launch = launch.cooperative(self.grid_barrier(stream)?);
+        }
+        launch = self.fit_registers(launch, function, threads_in(block))?;
         launch = arguments.into_iter().map(Arg::Bytes).fold(launch, Launch::arg);
-        let module = self.function(handle)?.named.module;
+        let module = self.function(function)?.named.module;
         self.refresh_textures(module)?;
-        self.gpu.launch(&kernel, &launch).map_err(|error| self.refusal(&kernel, block).with(error))
+        self.gpu.launch(&kernel, &launch).map_err(|error| match error.cause() {
+            Some(Cause::GridTooLarge) => Code::CooperativeLaunchTooLarge.with(error),
+            _ => self.refusal(&kernel, block).with(error),
+        })
+    }
+
+    /// The launches of a stream run one after another, so they can share one barrier.
+    fn grid_barrier(&mut self, stream: Stream) -> Status<u64> {
+        let known = self.process.settings.grid_barriers.get(&stream).copied();
+        let is_live =
+            |address: &u64| self.process.resources.contains_key(&Resource::Allocation(*address));
+        if let Some(address) = known.filter(is_live) {
+            return Ok(address);
+        }
+        let allocated = self.gpu.driver().allocate("the grid's barrier", 8);
+        let (address, context) =
+            (allocated.map_err(|error| Code::MemoryAllocation.with(error))?, self.context()?);
+        self.process.resources.insert(Resource::Allocation(address), context);
+        self.process.settings.grid_barriers.insert(stream, address);
+        Ok(address)
     }
 
     fn read_arguments(&mut self, kernel: &Kernel, arguments: &Arguments) -> Status<Vec<Vec<u8>>> {
@@ -156,13 +221,17 @@ impl Call<'_> {
     }
 
     /// With unified addresses a kernel may be given the host's own pointers to pinned memory, and to
-    /// its end. Only those to registered memory differ from the device's.
+    /// its end. Only those to registered memory and managed variables differ from the device's.
     fn translate_host_pointers(&self, arguments: &mut [Vec<u8>]) {
         let (pinned, mut last_block) = (&self.process.pinned, None);
         let words = arguments.iter_mut().flat_map(|argument| argument.as_chunks_mut().0);
         for word in words.filter(|_| self.has_unified_addresses()) {
             let address = u64::from_le_bytes(*word);
             let could_be_a_number = address < 1 << 32;
+            if let Some(on_device) = self.process.managed.on_device(address) {
+                *word = on_device.to_le_bytes();
+                continue;
+            }
             // The end of one block may be the start of the next. It goes with the pointer before it.
             let ends_here = last_block
                 .filter(|&(start, block): &(u64, &PinnedBlock)| start + block.bytes == address);
@@ -174,38 +243,6 @@ impl Call<'_> {
                 self.server.unattended.lock().is_watched = true;
             }
         }
-    }
-
-    /// Our count of registers is an estimate of the assembler's. If a block misses by no more than
-    /// that can be wrong, this is the count with which it fits.
-    fn fewer_registers(
-        &mut self,
-        handle: u64,
-        kernel: &Kernel,
-        block: [u32; 3],
-    ) -> Status<Option<u32>> {
-        let options = self.gpu.options();
-        if !options.forgiving
-            || options.max_registers.is_some()
-            || self.function(handle)?.is_count_known
-        {
-            return Ok(None);
-        }
-        let (ours, threads) = (kernel.registers(), threads_in(block));
-        let fits = |&registers: &u32| {
-            occupancy(self.gpu.device(), BlockResources::new(threads, registers, 0)).blocks_per_sm
-                > 0
-        };
-        let fewer = (ours - ours / 5..=ours).rev().find(fits).filter(|&registers| registers < ours);
-        if let Some(registers) = fewer {
-            let name = kernel.display_name();
-            let message = format!(
-                "`{name}` runs as if it had {registers} registers: {threads} threads do not fit with {ours}, our estimate"
-            );
-            let warning = Error::input(message).hint("`--strict` refuses such a launch");
-            self.server.messages.lock().tell_warning(warning.because(Cause::NearMiss));
-        }
-        Ok(fewer)
     }
 
     /// A block that the device could run, if not of this kernel, is out of resources.

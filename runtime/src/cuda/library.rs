@@ -14,7 +14,7 @@ pub const OWN_ABI: u32 = 4;
 /// What the toolchain needs to build the library.
 pub const LIBRARY: RuntimeLibrary = RuntimeLibrary { own_abi: OWN_ABI, source, implements };
 
-const CALLS: &str = include_str!("../../shim/calls.c");
+const CALLS: &str = concat!(include_str!("../../shim/calls.c"), include_str!("../../shim/later.c"));
 
 /// Headers whose calls link and fail by name when they are made, each with the type that they return.
 const DECLARED_ONLY: [(&str, &str); 4] = [

@@ -5,18 +5,23 @@
 
 mod allocation;
 mod arrays;
+mod callbacks;
 mod calls;
 mod contexts;
 mod copies;
 mod devices;
 mod driver_textures;
 mod functions;
+mod graphs;
 mod launches;
 mod library;
+mod managed;
 mod modules;
+mod nvtx;
 mod pinned;
 mod process;
 mod properties;
+mod register_fit;
 mod resources;
 mod status;
 mod streams;
@@ -41,13 +46,17 @@ pub fn run(program: Command, gpu: Gpu, settings: Settings) -> Result<Finished> {
 fn register_all(api: &mut calls::Api) {
     allocation::register(api);
     arrays::register(api);
+    callbacks::register(api);
     contexts::register(api);
     copies::register(api);
     devices::register(api);
     driver_textures::register(api);
     functions::register(api);
+    graphs::register(api);
     launches::register(api);
+    managed::register(api);
     modules::register(api);
+    nvtx::register(api);
     pinned::register(api);
     streams::register(api);
     symbols::register(api);

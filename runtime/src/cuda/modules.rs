@@ -5,9 +5,10 @@ use super::calls::Api;
 use super::launches::Function;
 use super::resources::Resource;
 use super::status::{Code, Status, require};
-use crate::server::new_handle;
+use crate::server::{PAGE_BYTES, new_handle};
 use fermisim_isa::limits::MODULE_BYTES;
-use fermisim_sim::{Error, ErrorKind, Gpu, Module};
+use fermisim_sim::driver::TRY_WHAT_IF;
+use fermisim_sim::{Device, Error, ErrorKind, Gpu, Module};
 use fermisim_toolchain::fatbin;
 use std::collections::BTreeMap;
 use std::io::Read;
@@ -42,6 +43,7 @@ pub fn register(api: &mut Api) {
     api.add("__cudaRegisterFatBinary", register_image);
     api.add("__cudaRegisterFunction", register_function);
     api.add("__cudaRegisterVar", register_variable);
+    api.add("__cudaRegisterManagedVar", register_managed_pointer);
     api.add("cuModuleLoad", load_file);
     api.add("cuModuleLoadData cuModuleLoadFatBinary", load_data);
     api.add("cuModuleLoadDataEx", load_with_options);
@@ -84,8 +86,10 @@ impl Call<'_> {
             self.synchronize_implicitly()?;
             let context = self.context()?;
             for (handle, image) in self.process.registry.images.clone() {
-                let module = || load(&mut self.gpu, None, &image?);
-                self.process.registry.loaded.entry(handle).or_insert_with(module);
+                if !self.process.registry.loaded.contains_key(&handle) {
+                    let module = image.and_then(|image| self.load(handle, None, &image));
+                    self.process.registry.loaded.insert(handle, module);
+                }
                 self.process.resources.entry(Resource::Module(handle)).or_insert(context);
             }
         }
@@ -107,28 +111,47 @@ impl Call<'_> {
     fn add_module(&mut self, made: u64, name: Option<&str>, image: &[u8]) -> Status {
         let context = self.context()?;
         self.synchronize_implicitly()?;
-        let (handle, module) = (new_handle(), load(&mut self.gpu, name, image)?);
+        let handle = new_handle();
+        let module = self.load(handle, name, image)?;
         self.process.resources.insert(Resource::Module(handle), context);
         self.process.registry.loaded.insert(handle, Ok(module));
         self.client.write(made, handle)
     }
+
+    fn load(&mut self, handle: u64, name: Option<&str>, image: &[u8]) -> Status<Module> {
+        let ptx = ptx_of(image, self.gpu.device())?;
+        if self.gpu.device().managed_memory && has_managed_variables(ptx.as_bytes()) {
+            self.prepare_managed_memory()?;
+        }
+        let (managed, window) = (&mut self.process.managed, &mut *self.server.window.lock());
+        let mut place = |gpu: &mut Gpu, name: &str, bytes: u64| {
+            managed.variable((handle, name), bytes, gpu, window)
+        };
+        self.gpu.driver().load(name.unwrap_or("PTX"), &ptx, &mut place).map_err(|error| match error
+            .kind()
+        {
+            ErrorKind::Input => Code::InvalidPtx.with(error),
+            _ if error.remedy() == Some(TRY_WHAT_IF) => Code::NoKernelImageForDevice.with(error),
+            _ => Code::MemoryAllocation.with(error),
+        })
+    }
 }
 
-fn load(gpu: &mut Gpu, name: Option<&str>, image: &[u8]) -> Status<Module> {
-    let ptx = if fatbin::total_length(image).is_some() {
-        fatbin::ptx_for(image, gpu.device().reported_capability()).map_err(|error| {
+fn ptx_of(image: &[u8], device: &Device) -> Status<String> {
+    if fatbin::total_length(image).is_some() {
+        fatbin::ptx_for(image, device.reported_capability()).map_err(|error| {
             Code::NoKernelImageForDevice.with(Error::input(error.message).help(error.help))
-        })?
+        })
     } else if image.starts_with(b"\x7fELF") {
         let error = Error::input("the module is a cubin, and machine code is not simulated");
-        return Err(Code::NoKernelImageForDevice.with(error.hint("compile it with `-ptx`")));
+        Err(Code::NoKernelImageForDevice.with(error.hint("compile it with `-ptx`")))
     } else {
-        String::from_utf8_lossy(image).into_owned()
-    };
-    gpu.driver().load(name.unwrap_or("PTX"), &ptx).map_err(|error| match error.kind() {
-        ErrorKind::Input => Code::InvalidPtx.with(error),
-        _ => Code::MemoryAllocation.with(error),
-    })
+        Ok(String::from_utf8_lossy(image).into_owned())
+    }
+}
+
+fn has_managed_variables(image: &[u8]) -> bool {
+    memchr::memmem::find(image, b"(.managed)").is_some()
 }
 
 fn register_image(call: &mut Call<'_>, wrapper: u64) -> Status {
@@ -150,8 +173,32 @@ fn register_function(call: &mut Call<'_>, module: u64, stub: u64, _: u64, name: 
 
 fn register_variable(call: &mut Call<'_>, module: u64, stand_in: u64, _: u64, name: u64) -> Status {
     let named = Named { module, name: call.client.read_text(name)? };
-    call.process.registry.variables.insert(stand_in, named);
+    call.process.registry.variables.insert(stand_in, named.clone());
+    // The host can use a managed variable before any call, so its module is loaded now.
+    let mut images = call.process.registry.images.iter().filter(|(handle, _)| *handle == module);
+    if stand_in.is_multiple_of(PAGE_BYTES)
+        && images.any(|(_, image)| image.as_deref().is_ok_and(has_managed_variables))
+    {
+        call.process.uses_runtime_api = true;
+        let (start, _) = call.module(module)?.symbol(&named.name)?;
+        call.share_variable(start.address(), stand_in)?;
+    }
     Ok(())
+}
+
+/// nvcc's host code reaches a managed variable through a pointer, which this sets.
+fn register_managed_pointer(
+    call: &mut Call<'_>,
+    module: u64,
+    pointer: u64,
+    _: u64,
+    name: u64,
+) -> Status {
+    call.process.uses_runtime_api = true;
+    let name = call.client.read_text(name)?;
+    let address = call.module(module)?.symbol(&name)?.0.address();
+    call.process.registry.variables.insert(address, Named { module, name });
+    call.client.write(pointer, address)
 }
 
 fn load_file(call: &mut Call<'_>, made: u64, path: u64) -> Status {

@@ -8,7 +8,7 @@ use super::calls::Api;
 use super::properties::ALIGNMENT;
 use super::resources::Resource;
 use super::status::{Code, Status, require};
-use crate::server::{RemoteProcess, WINDOW_BYTES, Window};
+use crate::server::{PAGE_BYTES, RemoteProcess, WINDOW_BYTES, Window};
 use fermisim_sim::Gpu;
 use fermisim_sim::driver::{HostBacking, PINNED};
 use std::collections::BTreeMap;
@@ -117,7 +117,7 @@ impl Call<'_> {
     }
 
     /// Whether the program has the window at its proper place. A sanitiser may have taken that.
-    fn has_window(&mut self) -> Status<bool> {
+    pub fn has_window(&mut self) -> Status<bool> {
         if self.process.has_window.is_none() {
             let window = self.server.window.lock();
             let mapped = match window.file() {
@@ -153,7 +153,7 @@ impl Call<'_> {
         let (context, lead) = (self.context()?, own.map_or(0, |address| address % ALIGNMENT));
         let private = own.map(|address| self.private_pages(address)).transpose()?;
         let mut window = self.server.window.lock();
-        let in_window = window.take(lead.saturating_add(bytes)).ok_or_else(|| {
+        let in_window = window.take(lead.saturating_add(bytes), PAGE_BYTES).ok_or_else(|| {
             Code::MemoryAllocation.because(format!("this machine cannot pin {bytes} bytes more"))
         })?;
         let backing = private.unwrap_or_else(|| {

@@ -2,6 +2,8 @@
 
 use super::arrays::Array;
 use super::contexts::Contexts;
+use super::graphs::Graphs;
+use super::managed::ManagedMemory;
 use super::modules::Registry;
 use super::pinned::PinnedMemory;
 use super::resources::Resource;
@@ -11,6 +13,8 @@ use super::{Call, calls};
 use crate::server::{Handles, Messages, Peer, Process, Server, Words};
 use fermisim_sim::{Gpu, Stream};
 use std::collections::BTreeMap;
+use std::os::unix::net::UnixStream;
+use std::sync::Arc;
 
 #[derive(Default)]
 pub struct CudaProcess {
@@ -32,6 +36,10 @@ pub struct CudaProcess {
     pub thread_streams: BTreeMap<u64, u64>,
     pub events: Handles<EventState>,
     pub pinned: PinnedMemory,
+    pub managed: ManagedMemory,
+    pub graphs: Graphs,
+    /// The socket of the thread that runs its callbacks, once it has one.
+    pub listener: Option<Arc<UnixStream>>,
     /// Whether it has mapped the window of pinned memory, once it has tried.
     pub has_window: Option<bool>,
 }
@@ -44,6 +52,8 @@ pub struct DeviceSettings {
     pub device_flags: u32,
     pub cache_preference: u32,
     pub printf_fifo_bytes: Option<u64>,
+    /// Where each stream's cooperative launches keep their barrier.
+    pub grid_barriers: BTreeMap<Stream, u64>,
 }
 
 impl Process for CudaProcess {
@@ -86,5 +96,6 @@ impl Process for CudaProcess {
 
     fn release_all(&mut self, gpu: &mut Gpu, server: &Server<Self>) {
         _ = self.release_where(gpu, server, |_| true);
+        _ = self.managed.free_variables(gpu, &mut server.window.lock());
     }
 }

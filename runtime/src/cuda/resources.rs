@@ -12,6 +12,7 @@ pub enum Resource {
     Allocation(u64),
     Array(u64),
     Pinned(u64),
+    Managed(u64),
     Stream(u64),
     Event(u64),
     Module(u64),
@@ -27,6 +28,9 @@ impl CudaProcess {
             Resource::Pinned(address) => {
                 let bytes = self.pinned.remove(address, gpu, &mut server.window.lock())?;
                 self.peer.to_unmap.extend((bytes > 0).then_some((address, bytes)));
+            }
+            Resource::Managed(address) => {
+                self.managed.free(address, gpu, &mut server.window.lock())?
             }
             Resource::Stream(handle) => {
                 server.unattended.lock().close(self.streams.remove(handle)?)
@@ -80,6 +84,7 @@ impl Call<'_> {
     /// Leaves the device's settings and limits as a new process finds them.
     pub fn reset_settings(&mut self) -> Status {
         self.process.settings = Default::default();
+        self.process.graphs = Default::default();
         self.process.registry.forget_preferences();
         Ok(self.gpu.driver().reset_limits()?)
     }

@@ -2,6 +2,7 @@
 
 use super::Call;
 use super::calls::{Api, Queue, uses_own_stream};
+use super::graphs::Point;
 use super::resources::Resource;
 use super::status::{Code, Status, require};
 use fermisim_sim::driver::StreamKind;
@@ -11,17 +12,24 @@ use fermisim_sim::{Event, Stream};
 const LEGACY: u64 = 1;
 const PER_THREAD: u64 = 2;
 const NON_BLOCKING: u32 = 1;
+/// As on Kepler there are two priorities, and the lower number is the higher.
+const HIGH_PRIORITY: i32 = -1;
 const DISABLE_TIMING: u32 = 2;
 const INTERPROCESS: u32 = 4;
 
 pub struct EventState {
     is_timed: bool,
     recorded: Option<Event>,
+    /// Where it stands in a graph, if it was last recorded in a capture.
+    captured: Option<Point>,
 }
 
 pub fn register(api: &mut Api) {
     api.add("cudaStreamCreate", |call: &mut Call<'_>, stream| create_stream(call, stream, 0));
     api.add("cudaStreamCreateWithFlags cuStreamCreate", create_stream);
+    api.add("cudaStreamCreateWithPriority cuStreamCreateWithPriority", create_with_priority);
+    api.add("cudaDeviceGetStreamPriorityRange cuCtxGetStreamPriorityRange", priority_range);
+    api.add("cudaStreamGetPriority cuStreamGetPriority", priority);
     api.add("cudaStreamGetFlags cuStreamGetFlags", stream_flags);
     api.add("cudaStreamDestroy cuStreamDestroy", destroy_stream);
     api.add("cudaStreamSynchronize cuStreamSynchronize", synchronize_stream);
@@ -40,6 +48,13 @@ impl Call<'_> {
     /// Fails too if the device has stopped, since work given to a stream would never run.
     pub fn stream(&mut self, queue: Queue) -> Status<Stream> {
         self.check_device()?;
+        self.look_for_host_touches()?;
+        let stream = self.named_stream(queue)?;
+        self.check_implicit_capture(stream).map(|()| stream)
+    }
+
+    /// The stream, for a call that gives it no work.
+    pub fn named_stream(&mut self, queue: Queue) -> Status<Stream> {
         match queue {
             Queue::Stream(PER_THREAD) => self.own_stream(),
             Queue::Blocking | Queue::Stream(0) if uses_own_stream(self.name) => self.own_stream(),
@@ -60,7 +75,7 @@ impl Call<'_> {
     }
 
     /// Makes a stream, and returns its handle.
-    fn add_stream(&mut self, kind: StreamKind) -> Status<u64> {
+    pub fn add_stream(&mut self, kind: StreamKind) -> Status<u64> {
         let (context, stream) = (self.context()?, self.gpu.driver().create_stream(kind));
         let handle = self.process.streams.add(stream);
         self.process.resources.insert(Resource::Stream(handle), context);
@@ -69,12 +84,20 @@ impl Call<'_> {
     }
 
     fn recorded(&self, event: u64) -> Status<Option<Event>> {
-        Ok(self.process.events.get(event)?.recorded.clone())
+        match self.process.events.get(event)? {
+            EventState { captured: Some(_), .. } => Err(Code::CapturedEvent
+                .because("the event was last recorded in a capture, where it only orders work")),
+            EventState { recorded, .. } => Ok(recorded.clone()),
+        }
     }
 
-    fn end_of(&mut self, queue: Queue) -> Status<Event> {
-        let stream = self.stream(queue)?;
-        Ok(self.gpu.record_event(stream))
+    fn add_stream_with(&mut self, made: u64, flags: u32) -> Status<Stream> {
+        require(made != 0 && flags <= NON_BLOCKING, Code::InvalidValue)?;
+        let kind =
+            if flags == NON_BLOCKING { StreamKind::NonBlocking } else { StreamKind::Blocking };
+        let handle = self.add_stream(kind)?;
+        self.client.write(made, handle)?;
+        self.named_stream(Queue::Stream(handle))
     }
 
     fn poll(&mut self, event: &Event) -> Status {
@@ -84,10 +107,28 @@ impl Call<'_> {
 }
 
 fn create_stream(call: &mut Call<'_>, made: u64, flags: u32) -> Status {
-    require(made != 0 && flags <= NON_BLOCKING, Code::InvalidValue)?;
-    let kind = if flags == NON_BLOCKING { StreamKind::NonBlocking } else { StreamKind::Blocking };
-    let handle = call.add_stream(kind)?;
-    call.client.write(made, handle)
+    call.add_stream_with(made, flags).map(drop)
+}
+
+fn create_with_priority(call: &mut Call<'_>, made: u64, flags: u32, priority: i32) -> Status {
+    call.require_feature("stream priorities", |device| device.stream_priorities)?;
+    let stream = call.add_stream_with(made, flags)?;
+    if priority <= HIGH_PRIORITY {
+        call.gpu.driver().make_urgent(stream);
+    }
+    Ok(())
+}
+
+fn priority_range(call: &mut Call<'_>, least: u64, greatest: u64) -> Status {
+    let highest = if call.gpu.device().stream_priorities { HIGH_PRIORITY } else { 0 };
+    call.client.write_if_wanted(least, 0_i32)?;
+    call.client.write_if_wanted(greatest, highest)
+}
+
+fn priority(call: &mut Call<'_>, stream: Queue, priority: u64) -> Status {
+    let stream = call.named_stream(stream)?;
+    let is_urgent = call.gpu.driver().is_urgent(stream);
+    call.client.write(priority, if is_urgent { HIGH_PRIORITY } else { 0 })
 }
 
 fn stream_flags(call: &mut Call<'_>, stream: Queue, flags: u64) -> Status {
@@ -102,18 +143,24 @@ fn destroy_stream(call: &mut Call<'_>, stream: u64) -> Status {
 
 fn synchronize_stream(call: &mut Call<'_>, stream: Queue) -> Status {
     let stream = call.stream(stream)?;
+    call.refuse_in_capture(stream)?;
     call.wait_for_stream(stream)
 }
 
 fn query_stream(call: &mut Call<'_>, stream: Queue) -> Status {
-    let end = call.end_of(stream)?;
+    let stream = call.stream(stream)?;
+    call.refuse_in_capture(stream)?;
+    let end = call.gpu.record_event(stream);
     call.poll(&end)
 }
 
 fn wait_event(call: &mut Call<'_>, stream: Queue, event: u64, flags: u32) -> Status {
     require(flags == 0, Code::InvalidValue)?;
     let stream = call.stream(stream)?;
-    if let Some(event) = call.recorded(event)? {
+    if let Some(point) = call.process.events.get(event)?.captured.clone() {
+        return call.join_capture(stream, point);
+    } else if let Some(event) = call.recorded(event)? {
+        call.refuse_uncaptured_event(stream)?;
         call.gpu.wait_event(stream, &event);
     }
     Ok(())
@@ -123,7 +170,7 @@ fn create_event(call: &mut Call<'_>, event: u64, flags: u32) -> Status {
     let is_timed = flags & DISABLE_TIMING == 0;
     require(flags < 8 && !(is_timed && flags & INTERPROCESS != 0), Code::InvalidValue)?;
     let context = call.context()?;
-    let handle = call.process.events.add(EventState { is_timed, recorded: None });
+    let handle = call.process.events.add(EventState { is_timed, recorded: None, captured: None });
     call.process.resources.insert(Resource::Event(handle), context);
     call.client.write(event, handle)
 }
@@ -133,8 +180,11 @@ fn destroy_event(call: &mut Call<'_>, event: u64) -> Status {
 }
 
 fn record(call: &mut Call<'_>, event: u64, stream: Queue) -> Status {
-    let end = call.end_of(stream)?;
-    call.process.events.get_mut(event)?.recorded = Some(end);
+    let stream = call.stream(stream)?;
+    let captured = call.point_in_capture(stream);
+    let recorded = captured.is_none().then(|| call.gpu.record_event(stream));
+    let event = call.process.events.get_mut(event)?;
+    (event.recorded, event.captured) = (recorded, captured);
     Ok(())
 }
 

@@ -2,6 +2,7 @@
 
 use super::Call;
 use super::calls::Queue;
+use super::graphs::Action;
 use super::status::{Code, Status, require};
 use fermisim_sim::Stream;
 use fermisim_sim::driver::{CopyKind, Extent, Movement, Origin, Rows};
@@ -89,6 +90,13 @@ impl Call<'_> {
     }
 
     fn locate(&mut self, End { side, rows }: End, extent: Extent) -> Status<Place> {
+        if let Some(start) = self.process.managed.on_device(rows.start) {
+            let rows = Rows { start, ..rows };
+            return Ok(self
+                .gpu
+                .driver()
+                .peek(start, rows.span(extent), |_| Place::Device(rows))?);
+        }
         let (address, span, pinned) = (rows.start, rows.span(extent), &self.process.pinned);
         require(address != 0 && address.checked_add(span).is_some(), Code::InvalidValue)?;
         let mapped = pinned.host_address(address).filter(|_| side != Side::Host);
@@ -118,15 +126,33 @@ impl Call<'_> {
         }
     }
 
+    fn is_managed(&self, rows: Rows) -> bool {
+        self.process.managed.on_device(rows.start).is_some()
+    }
+
+    /// [`Self::locate`], for memory that is about to be written.
+    fn locate_target(&mut self, end: End, extent: Extent) -> Status<Place> {
+        let place = self.locate(end, extent)?;
+        if let Place::Device(rows) = place {
+            self.gpu.driver().note_copy_into(rows.start..rows.start + rows.span(extent));
+        }
+        Ok(place)
+    }
+
     pub fn copy(&mut self, to: End, from: End, extent: Extent, queue: Queue) -> Status {
         use Place::*;
         let stream = self.stream(queue)?;
         if extent.bytes() == 0 {
             return Ok(());
+        } else if self.is_capturing(stream) {
+            return self.capture(stream, Action::Copy { to, from, extent });
         }
         let extent = without_rows(extent, [to.rows, from.rows]);
-        let is_staged = queue != Queue::Blocking && extent.bytes() <= STAGED_BYTES;
-        let (kind, to, from) = match (self.locate(to, extent)?, self.locate(from, extent)?) {
+        // A graph may first call a function that fills the source.
+        let may_stage = queue != Queue::Blocking && !self.process.graphs.is_launching;
+        let is_staged = may_stage && extent.bytes() <= STAGED_BYTES;
+        let is_managed = [to, from].iter().any(|end| self.is_managed(end.rows));
+        let (kind, to, from) = match (self.locate_target(to, extent)?, self.locate(from, extent)?) {
             (Device(to), Device(from)) => (CopyKind::WithinDevice, to, Origin::Memory(from)),
             (Device(to), Pinned { in_window, .. }) => {
                 (CopyKind::ToDevice, to, Origin::Memory(in_window))
@@ -155,7 +181,7 @@ impl Call<'_> {
         };
         self.gpu.driver().transfer(kind, Movement { to, from, extent }, stream)?;
         match kind {
-            CopyKind::WithinDevice => {}
+            CopyKind::WithinDevice if !is_managed || queue != Queue::Blocking => {}
             _ if queue == Queue::Blocking => self.wait_for_stream(stream)?,
             // A copy that nothing holds up reads its bytes now, before the program goes on.
             CopyKind::ToDevice => self.gpu.driver().catch_up(),
@@ -187,20 +213,28 @@ impl Call<'_> {
         Ok(())
     }
 
-    /// The host does not wait for a fill of device memory, with a stream or without.
+    /// The host does not wait for a fill of memory that it cannot read, with a stream or without.
     pub fn fill(&mut self, to: Rows, value: [u8; 4], extent: Extent, queue: Queue) -> Status {
         let stream = self.stream(queue)?;
         if extent.bytes() == 0 {
             return Ok(());
+        } else if self.is_capturing(stream) {
+            return self.capture(stream, Action::Fill { to, value, extent });
         }
-        let (to, is_pinned) = match self.locate(End { side: Side::Device, rows: to }, extent)? {
-            Place::Pinned { in_window, .. } => (in_window, true),
-            Place::Device(rows) | Place::Pageable(rows) => (rows, false),
-        };
+        let is_managed = self.is_managed(to);
+        let (to, is_pinned) =
+            match self.locate_target(End { side: Side::Device, rows: to }, extent)? {
+                Place::Pinned { in_window, .. } => (in_window, true),
+                Place::Device(rows) | Place::Pageable(rows) => (rows, false),
+            };
         let movement =
             Movement { to, from: Origin::Value(value), extent: without_rows(extent, [to; 2]) };
         self.gpu.driver().transfer(CopyKind::Memset, movement, stream)?;
         self.server.unattended.lock().is_watched |= is_pinned;
-        if is_pinned && queue == Queue::Blocking { self.wait_for_stream(stream) } else { Ok(()) }
+        if (is_pinned || is_managed) && queue == Queue::Blocking {
+            self.wait_for_stream(stream)
+        } else {
+            Ok(())
+        }
     }
 }

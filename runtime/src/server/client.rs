@@ -15,7 +15,7 @@ use std::time::Duration;
 
 pub const NAME_BYTES: usize = 64;
 const ARGUMENTS: usize = 12;
-const PAGE_BYTES: u64 = 4096;
+pub const PAGE_BYTES: u64 = 4096;
 /// Reads asked for at a time. Their requests must fit in the socket's buffer, since the program
 /// stops taking requests while its answers wait.
 const READS_AT_ONCE: usize = 256;
@@ -38,6 +38,9 @@ enum Request {
     Print,
     Map,
     Unmap,
+    Forget,
+    Alias,
+    Listen,
 }
 
 pub struct Message {
@@ -237,12 +240,36 @@ impl<F: Failure> Client<F> {
 
     /// Has the program map `file`, at `wanted` if it can. Returns where it has.
     pub fn map_file(&mut self, file: &File, wanted: u64, bytes: u64) -> io::Result<Option<u64>> {
-        self.writer.flush()?;
-        let (request, files) = ([Request::Map as u64, wanted, bytes], [file.as_raw_fd()]);
-        let (line, request) = (self.writer.get_ref().as_raw_fd(), bytemuck::cast_slice(&request));
-        let attached = [ControlMessage::ScmRights(&files)];
-        sendmsg::<()>(line, &[IoSlice::new(request)], &attached, MsgFlags::MSG_NOSIGNAL, None)?;
+        self.request_with_file([Request::Map as u64, wanted, bytes], file)?;
         self.mapped_address()
+    }
+
+    fn request_with_file(&mut self, request: [u64; 3], file: &impl AsRawFd) -> io::Result<()> {
+        self.writer.flush()?;
+        let (line, files) = (self.writer.get_ref().as_raw_fd(), [file.as_raw_fd()]);
+        let (parts, attached) =
+            ([IoSlice::new(bytemuck::cast_slice(&request))], [ControlMessage::ScmRights(&files)]);
+        sendmsg::<()>(line, &parts, &attached, MsgFlags::MSG_NOSIGNAL, None)?;
+        Ok(())
+    }
+
+    /// Has the program map shared pages again, over whatever is at `place`.
+    pub fn alias(&mut self, pages: u64, bytes: u64, place: u64) -> Result<(), F> {
+        self.request(Request::Alias, pages, bytes)?;
+        self.writer.write_all(&place.to_ne_bytes())?;
+        self.writer.flush()?;
+        self.mapped_address()?.map(drop).ok_or_else(F::out_of_memory)
+    }
+
+    /// Takes shared pages out of the program's page table. Their bytes stay.
+    pub fn forget(&mut self, address: u64, bytes: u64) -> io::Result<()> {
+        self.request(Request::Forget, address, bytes)
+    }
+
+    /// Has the program start a thread that runs the functions named on the socket that is returned.
+    pub fn start_listener(&mut self) -> io::Result<UnixStream> {
+        let (ours, theirs) = UnixStream::pair()?;
+        self.request_with_file([Request::Listen as u64, 0, 0], &theirs).map(|()| ours)
     }
 
     fn mapped_address(&mut self) -> io::Result<Option<u64>> {

@@ -5,17 +5,21 @@
 mod client;
 mod dispatch;
 mod handles;
+mod listener;
 mod messages;
+mod page_table;
 mod process;
 pub mod shim;
 mod unattended;
 mod waiting;
 mod window;
 
-pub use client::{Failure, NAME_BYTES, RemoteProcess, Words};
+pub use client::{Failure, NAME_BYTES, PAGE_BYTES, RemoteProcess, Words};
 pub use dispatch::{Argument, Body, CallTable, Handler};
 pub use handles::{Handles, UnknownHandle, new_handle};
+pub use listener::Callback;
 pub use messages::{Console, Messages};
+pub use page_table::PageTable;
 pub use process::{Peer, Process};
 pub use window::{WINDOW_BYTES, Window};
 

@@ -1,4 +1,5 @@
-//! Runs the device while the program makes no call, in case it is watching pinned memory.
+//! Runs the device while the program makes no call, in case it is watching pinned memory or
+//! waiting for a callback.
 //!
 //! Host code takes no simulated time, so the device normally stands still until a call waits: work
 //! that is issued later may yet overlap what is queued now. Running it sooner changes no result if
@@ -36,6 +37,7 @@ pub struct Unattended {
     open_non_blocking: usize,
     /// Whether the device has been given pinned memory to write.
     pub is_watched: bool,
+    pub has_callbacks: bool,
     /// How often the program has proved to be waiting: when running could change no result, and
     /// when it could. Chance can look like proof, so the first says nothing about the second.
     haste: [u32; 2],
@@ -82,7 +84,7 @@ impl Unattended {
     }
 
     fn quiet_time(&self, is_risky: bool) -> Duration {
-        let unhurried = match (self.is_watched, is_risky) {
+        let unhurried = match (self.is_watched || self.has_callbacks, is_risky) {
             (true, false) => QUIET_ALONE,
             (true, true) => QUIET_WITH_STREAMS,
             (false, _) => QUIET_UNWATCHED,
@@ -133,12 +135,20 @@ impl Silence {
     }
 }
 
+impl<P> Server<P> {
+    /// Whether the program can learn of the device's work without a call.
+    fn may_be_watched(&self) -> bool {
+        let has_shared_memory = !self.window.lock().is_empty();
+        has_shared_memory || self.unattended.lock().has_callbacks
+    }
+}
+
 /// Never returns. Once the program has ended, the device stays locked.
 pub fn keep_watch(server: &Server<impl Process>) {
     let mut nap = QUIET_ALONE;
     loop {
         std::thread::sleep(nap.clamp(PROMPT / 200, PROMPT / 3));
-        if server.window.lock().is_empty() {
+        if !server.may_be_watched() {
             continue;
         }
         let Some(mut gpu) = server.gpu.try_lock() else { continue };
@@ -172,7 +182,7 @@ pub fn sleep<P: Process>(call: &mut Call<'_, P>, nanoseconds: u64) -> Status<P> 
     }
     let peer = process.peer();
     peer.slept = peer.slept.saturating_add(length);
-    if server.window.lock().is_empty() {
+    if !server.may_be_watched() {
         return Ok(());
     }
     let mut unattended = server.unattended.lock();

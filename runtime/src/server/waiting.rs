@@ -63,6 +63,13 @@ impl<P: Process> Call<'_, P> {
         self.clock = self.gpu.driver().host_clock();
     }
 
+    /// Does what the program did before this call, whose time its clocks should not show now.
+    pub fn belatedly(&mut self, work: impl FnOnce(&mut Self)) {
+        self.count_wait();
+        work(self);
+        self.clock = self.gpu.driver().host_clock();
+    }
+
     /// Adds the simulated time of this turn to what the process's clocks show.
     pub fn count_wait(&mut self) {
         let now = self.gpu.driver().host_clock();

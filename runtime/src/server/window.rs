@@ -1,8 +1,9 @@
-//! The window of addresses in which pinned memory lies.
+//! The window of addresses in which pinned and managed memory lie.
 //!
 //! Behind it is one sparse file in memory, which the simulator maps, and each program too, at the
 //! window's own addresses. So both sides see the same bytes, under the same pointer.
 
+use super::client::PAGE_BYTES;
 use fermisim_sim::driver::{AddressSpace, PINNED, SharedPages};
 use nix::fcntl::{FallocateFlags, fallocate};
 use nix::sys::memfd::{MFdFlags, memfd_create};
@@ -11,7 +12,6 @@ use std::fs::File;
 use std::sync::OnceLock;
 
 pub const WINDOW_BYTES: u64 = PINNED.end - PINNED.start;
-const PAGE_BYTES: u64 = 4096;
 
 pub struct Window {
     addresses: AddressSpace,
@@ -46,10 +46,10 @@ impl Window {
     }
 
     /// Whole pages, which read as zeros. No more can be pinned than the machine has.
-    pub fn take(&mut self, bytes: u64) -> Option<u64> {
+    pub fn take(&mut self, bytes: u64, align: u64) -> Option<u64> {
         let memory = nix::sys::sysinfo::sysinfo().map_or(WINDOW_BYTES, |system| system.ram_total());
         let held_bytes = self.held_bytes.checked_add(bytes).filter(|&held| held <= memory)?;
-        let start = self.addresses.take(bytes, PAGE_BYTES)?;
+        let start = self.addresses.take(bytes, align)?;
         self.held_bytes = held_bytes;
         Some(start)
     }

@@ -143,13 +143,23 @@ impl ComputeEngine {
 
     /// If another launch can be taken: when the last one's blocks had all started, and since
     /// when there has been a slot for it.
-    pub fn opening(&self) -> Option<(Cycle, Cycle)> {
+    pub fn opening(&self, is_urgent: bool) -> Option<(Cycle, Cycle)> {
+        if is_urgent && self.distributor.can_be_overtaken() {
+            return Some((0, self.vacated[self.free_slot()?]));
+        }
         let slot = self.free_slot().filter(|_| !self.distributor.has_blocks_left())?;
         Some((self.distributor.last_start, self.vacated[slot]))
     }
 
     /// Takes a launch, for which there must be an opening.
-    pub fn launch(&mut self, chip: &Chip, id: usize, grid: Arc<Grid>, earliest: Cycle) {
+    pub fn launch(
+        &mut self,
+        chip: &Chip,
+        id: usize,
+        grid: Arc<Grid>,
+        earliest: Cycle,
+        is_urgent: bool,
+    ) {
         self.make_way(chip);
         let earliest = earliest.max(self.now).next_multiple_of(SLOT_CYCLES);
         if self.is_idle() {
@@ -159,7 +169,7 @@ impl ComputeEngine {
         if grid.code.reads_texels {
             chip.all_partitions().for_each(|mut partition| partition.clear_texture_cache());
         }
-        self.distributor.begin(LaunchSlot(slot as u8), &grid, earliest);
+        self.distributor.begin(LaunchSlot(slot as u8), &grid, earliest, is_urgent);
         self.running[slot] = Some(Running {
             id,
             start: Cycle::MAX,

@@ -1,5 +1,6 @@
 //! Hands blocks to SMs in turn, as far as their resources go. One launch at a time has blocks
-//! to hand out; the next begins when it has none left.
+//! to hand out; the next begins when it has none left, unless that is urgent. Then it takes the room
+//! that comes free, and the other goes on after it.
 
 use crate::base::{Cycle, LaunchSlot, SLOT_CYCLES};
 use crate::device::Device;
@@ -15,9 +16,6 @@ struct SmLoad {
     shared_bytes: u64,
     /// The resident blocks' split of L1 and shared memory.
     l1_bytes: u32,
-    /// Resident blocks of the launch that is being handed out, and whether it has had any.
-    current_blocks: u32,
-    knows_current: bool,
     /// When the resources that were freed last can be used.
     freed: Cycle,
 }
@@ -27,6 +25,9 @@ struct Current {
     grid: Arc<Grid>,
     next_block: u64,
     earliest: Cycle,
+    is_urgent: bool,
+    /// For each SM: how many of its blocks are there, or `None` if none has been yet.
+    resident: Vec<Option<u32>>,
 }
 
 pub struct WorkDistributor {
@@ -34,6 +35,8 @@ pub struct WorkDistributor {
     sms: Vec<SmLoad>,
     next_sm: usize,
     current: Option<Current>,
+    /// The launch that an urgent one has put off.
+    overtaken: Option<Current>,
     /// Blocks placed, with their SMs, for the caller to deliver.
     pub placed: Vec<(usize, Arrival)>,
     /// When the last block that was placed starts.
@@ -48,6 +51,7 @@ impl WorkDistributor {
             sms,
             next_sm: 0,
             current: None,
+            overtaken: None,
             placed: Vec::new(),
             last_start: 0,
         }
@@ -57,12 +61,24 @@ impl WorkDistributor {
         self.current.is_some()
     }
 
-    pub fn begin(&mut self, launch: LaunchSlot, grid: &Arc<Grid>, earliest: Cycle) {
+    /// Whether an urgent launch can begin. The blocks of a cooperative one must stay together.
+    pub fn can_be_overtaken(&self) -> bool {
+        self.current.as_ref().is_some_and(|current| !current.is_urgent && current.grid.barrier == 0)
+    }
+
+    pub fn begin(
+        &mut self,
+        launch: LaunchSlot,
+        grid: &Arc<Grid>,
+        earliest: Cycle,
+        is_urgent: bool,
+    ) {
         if self.sms.iter().all(|sm| sm.blocks == 0) {
             self.next_sm = 0;
         }
-        self.sms.iter_mut().for_each(|sm| (sm.current_blocks, sm.knows_current) = (0, false));
-        self.current = Some(Current { launch, grid: Arc::clone(grid), next_block: 0, earliest });
+        let (grid, resident) = (Arc::clone(grid), vec![None; self.sms.len()]);
+        let current = Current { launch, grid, next_block: 0, earliest, is_urgent, resident };
+        self.overtaken = self.current.replace(current);
         let mut refusals = 0;
         let mut number = self.next_sm;
         while refusals < self.sms.len() {
@@ -78,9 +94,10 @@ impl WorkDistributor {
         sm.warps -= grid.warps_per_block();
         sm.registers -= grid.occupancy.registers_per_block;
         sm.shared_bytes -= grid.occupancy.shared_bytes_per_block;
-        sm.current_blocks -= u32::from(
-            self.current.as_ref().is_some_and(|current| current.launch == departure.launch),
-        );
+        let mut unfinished = self.current.iter_mut().chain(&mut self.overtaken);
+        if let Some(own) = unfinished.find(|current| current.launch == departure.launch) {
+            own.resident[number] = own.resident[number].map(|blocks| blocks - 1);
+        }
         sm.freed = (departure.time + Cycle::from(self.device.block_launch_cycles))
             .next_multiple_of(SLOT_CYCLES);
         while self.place(number) {}
@@ -90,7 +107,8 @@ impl WorkDistributor {
         let Some(current) = &mut self.current else { return false };
         let (sm, grid, device) = (&mut self.sms[number], &current.grid, &self.device);
         let occupancy = &grid.occupancy;
-        let fits = sm.current_blocks < occupancy.blocks_per_sm
+        let resident = current.resident[number];
+        let fits = resident.unwrap_or(0) < occupancy.blocks_per_sm
             && sm.blocks < device.max_blocks
             && sm.warps + grid.warps_per_block() <= device.max_warps
             && sm.registers + occupancy.registers_per_block <= device.registers.into()
@@ -101,14 +119,13 @@ impl WorkDistributor {
             return false;
         }
         sm.blocks += 1;
-        sm.current_blocks += 1;
+        current.resident[number] = Some(resident.unwrap_or(0) + 1);
         sm.warps += grid.warps_per_block();
         sm.registers += occupancy.registers_per_block;
         sm.shared_bytes += occupancy.shared_bytes_per_block;
         sm.l1_bytes = grid.l1_bytes;
         let time = current.earliest.max(sm.freed);
-        let introduction =
-            (!std::mem::replace(&mut sm.knows_current, true)).then(|| Arc::clone(grid));
+        let introduction = resident.is_none().then(|| Arc::clone(grid));
         self.placed.push((
             number,
             Arrival {
@@ -122,7 +139,7 @@ impl WorkDistributor {
             (self.last_start.max(time), (number + 1) % self.sms.len());
         current.next_block += 1;
         if current.next_block == grid.grid.count() {
-            self.current = None;
+            self.current = self.overtaken.take();
         }
         true
     }

@@ -24,7 +24,7 @@ const OPTIONAL: &[&str] = &[
     "dram_turnaround_ns",
     "dram_write_recovery_ns",
     "ecc",
-    "graphs",
+    "graph",
     "grid_barriers",
     "half_precision",
     "l1_index",

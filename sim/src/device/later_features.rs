@@ -57,6 +57,13 @@ impl Device {
         }
     }
 
+    /// The error for `what`, which needs a later `feature` that it does not have.
+    #[doc(hidden)]
+    pub fn lacks(&self, what: &str, feature: &str) -> Error {
+        let message = format!("{what} needs {feature}, which the {} does not have", self.title);
+        Error::refused(message).hint(TRY_WHAT_IF)
+    }
+
     /// What to tell somebody whose board lacks `feature`.
     pub(crate) fn remedy_for(feature: Feature) -> String {
         let needs = feature.since();

@@ -11,7 +11,7 @@ mod texture;
 mod value;
 
 pub use later_features::{TRY_WHAT_IF, WHAT_IF};
-pub use occupancy::{BlockResources, Limiter, Occupancy, occupancy};
+pub use occupancy::{BlockResources, Limiter, Occupancy, occupancy, registers_that_fit};
 pub use parameters::{Broadcast, CacheIndex, Coalescing, DramMapping};
 pub use shapes::CacheShape;
 pub use texture::{AddressMode, ChannelType, Filter, Texture, TextureLayout, dimensions};

@@ -127,3 +127,9 @@ pub fn occupancy(device: &Device, block: BlockResources) -> Occupancy {
         reason,
     }
 }
+
+/// The most registers a thread, up to `wanted`, with which a block of `threads` fits in an SM.
+pub fn registers_that_fit(device: &Device, threads: u32, wanted: u32) -> Option<u32> {
+    let fit = |registers: u32| occupancy(device, BlockResources::new(threads, registers, 0));
+    (1..=wanted).rev().find(|&registers| fit(registers).blocks_per_sm > 0)
+}

@@ -343,10 +343,12 @@ parameters! {
     stream_callbacks: bool,
     /// Whether work can be captured in a graph, and launched as one
     graphs: bool,
+    /// What `kernel_gap_us` is within a graph
+    graph_gap_us: f64 = 0.0..=1_000_000.0,
     /// Whether there is managed memory, whose pages migrate on demand, as from cc 6.0
     managed_memory: bool,
     /// Bytes of managed memory that migrate together
-    managed_page_bytes: u32 = 4096..=1_073_741_824,
+    managed_page_bytes: u32 = 65_536..=1_073_741_824,
     /// Time to handle the fault on such a page, before it crosses the bus
     managed_fault_us: f64 = 0.0..=1_000_000.0,
 }

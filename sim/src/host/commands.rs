@@ -11,15 +11,26 @@ use crate::report::LaunchRecord;
 use rustc_hash::FxHashMap;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
+use std::time::Duration;
 
 /// A command to wait for, and why.
 pub type Dependency = (usize, &'static str);
+
+/// A function of a host program, which a stream calls in its turn. It takes no simulated time.
+pub trait HostFunction: Send {
+    /// Sets it going, and says whether a kernel has failed.
+    fn call(&mut self, has_failed: bool);
+    /// Whether it returns within `patience`.
+    fn has_returned(&mut self, patience: Duration) -> bool;
+}
 
 pub enum Work {
     Queued(Box<Grid>),
     Running(Arc<Grid>),
     Ended(Arc<LaunchRecord>),
     Copy(CopyCommand),
+    /// `None` once it has been called, and in a replay.
+    Callback(Option<Box<dyn HostFunction>>),
     Signal,
     /// Stands for many commands, and ends with the last of them. It counts those that have not ended.
     Join(usize),
@@ -40,6 +51,7 @@ pub struct Command {
     pub stream: Stream,
     pub engine: u8,
     pub has_started: bool,
+    pub is_in_graph: bool,
     /// When it would start with nothing to wait for.
     pub unhindered: Cycle,
     /// The dependencies that `hold` has not taken in yet, with the earliest last.
@@ -76,6 +88,7 @@ impl Commands {
             stream,
             engine: engine as u8,
             has_started: false,
+            is_in_graph: false,
             unhindered,
             waits: Vec::new(),
             signal: None,

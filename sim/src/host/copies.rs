@@ -3,6 +3,7 @@
 use crate::base::{Error, Pointer, Result};
 use crate::memory::GlobalMemory;
 use crate::trace::CopyKind;
+use std::ops::Range;
 use std::sync::RwLockWriteGuard;
 
 /// Host addresses start here, so that a pointer says which side it is on.
@@ -48,6 +49,8 @@ pub struct CopyCommand {
     pub data: Option<Box<Movement>>,
     pub bytes: u64,
     pub is_pinned: bool,
+    /// For a prefetch: the managed memory that it is to move, as far as that must.
+    pub prefetch: Option<Box<Range<u64>>>,
 }
 
 impl Extent {
@@ -88,6 +91,16 @@ impl Pointer {
 }
 
 impl CopyCommand {
+    /// One that only takes time.
+    pub fn new(kind: CopyKind, bytes: u64, is_pinned: bool) -> Self {
+        Self { kind, data: None, bytes, is_pinned, prefetch: None }
+    }
+
+    pub fn moving(kind: CopyKind, movement: Movement, is_pinned: bool) -> Self {
+        let bytes = movement.extent.bytes();
+        Self { data: Some(Box::new(movement)), ..Self::new(kind, bytes, is_pinned) }
+    }
+
     pub fn crosses_pcie(&self) -> bool {
         matches!(self.kind, CopyKind::ToDevice | CopyKind::ToHost)
     }

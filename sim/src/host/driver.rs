@@ -1,10 +1,12 @@
 //! What an implementation of CUDA's APIs needs beyond the public interface. None of it is stable.
 
+pub use super::commands::HostFunction;
 pub use super::copies::{Extent, Movement, Origin, Rows};
 pub use super::doorbell::Doorbell;
+pub use super::loading::PlaceManaged;
 pub use super::services::ServicesUsed;
-pub use crate::device::{TRY_WHAT_IF, WHAT_IF};
-pub use crate::memory::{AddressSpace, HostBacking, ProcessMemory, SharedPages};
+pub use crate::device::{TRY_WHAT_IF, WHAT_IF, registers_that_fit};
+pub use crate::memory::{AddressSpace, Advice, HostBacking, ProcessMemory, SharedPages};
 pub use crate::report::{History, Launched, Totals};
 pub use crate::trace::{CopyKind, StreamKind};
 
@@ -27,7 +29,7 @@ use std::time::Duration;
 pub const PINNED: Range<u64> = 0x200_c000_0000..0x280_c000_0000;
 
 /// A [`Gpu`], seen from inside.
-pub struct Driver<'a>(&'a mut Gpu);
+pub struct Driver<'a>(pub(super) &'a mut Gpu);
 
 impl Gpu {
     #[doc(hidden)]
@@ -118,8 +120,8 @@ impl<'a> Driver<'a> {
         Ok(())
     }
 
-    pub fn load(self, file_name: &str, ptx: &str) -> Result<Module> {
-        self.0.load_module(file_name, ptx)
+    pub fn load(self, file_name: &str, ptx: &str, managed: PlaceManaged<'_>) -> Result<Module> {
+        self.0.load_module(file_name, ptx, Some(managed))
     }
 
     /// Lets copies and kernels reach a program's memory: at `start`, which is among [`PINNED`], or
@@ -146,6 +148,44 @@ impl<'a> Driver<'a> {
         stream
     }
 
+    /// Gives a stream that has had no work yet the higher of the two priorities.
+    pub fn make_urgent(self, stream: Stream) {
+        self.0.note(Call::Priority { stream: stream.0 });
+        self.0.timeline.streams.urgent.insert(stream);
+    }
+
+    pub fn is_urgent(self, stream: Stream) -> bool {
+        self.0.timeline.streams.urgent.contains(&stream)
+    }
+
+    /// Queues a call of the host. A replay has no function to call.
+    pub fn call_back(self, function: Option<Box<dyn HostFunction>>, stream: Stream) {
+        self.0.note_pause();
+        self.0.note(Call::Callback { stream: stream.0 });
+        self.0.timeline.issue_callback(function, stream);
+        self.0.wait_for_room();
+    }
+
+    /// Makes what is issued from now on a part of the launch of one graph, or ends that.
+    pub fn set_in_graph(self, begins: bool) {
+        self.0.note_pause();
+        self.0.note(Call::Graph { begins });
+        self.0.timeline.set_in_graph(begins);
+    }
+
+    /// Begins a named range of the host's time, and returns its number.
+    pub fn begin_range(self, name: &str) -> u32 {
+        self.0.note_pause();
+        self.0.note(Call::BeginRange { name: name.into() });
+        self.0.timeline.begin_range(name)
+    }
+
+    pub fn end_range(self, range: u32) {
+        self.0.note_pause();
+        self.0.note(Call::EndRange { range });
+        self.0.timeline.end_range(range);
+    }
+
     pub fn stream_kind(self, stream: Stream) -> StreamKind {
         self.0.timeline.streams.kind(stream)
     }
@@ -153,14 +193,13 @@ impl<'a> Driver<'a> {
     /// Queues a copy that is timed as one of `kind` with pinned memory, whatever its addresses.
     pub fn transfer(self, kind: CopyKind, movement: Movement, stream: Stream) -> Result<()> {
         self.0.memories().check(&movement)?;
-        let (bytes, data) = (movement.extent.bytes(), Some(Box::new(movement)));
-        self.0.issue_copy(CopyCommand { kind, data, bytes, is_pinned: true }, stream);
+        self.0.issue_copy(CopyCommand::moving(kind, movement, true), stream);
         Ok(())
     }
 
     /// Queues the time of a copy with pageable memory, whose bytes the caller moves.
     pub fn time_pageable(self, kind: CopyKind, bytes: u64, stream: Stream) {
-        self.0.issue_copy(CopyCommand { kind, data: None, bytes, is_pinned: false }, stream);
+        self.0.issue_copy(CopyCommand::new(kind, bytes, false), stream);
     }
 
     /// Whether `event` has happened by the host's clock. Asking in vain takes the host some time,

@@ -4,7 +4,7 @@ use super::Gpu;
 use super::arguments::Arg;
 use super::streams::Stream;
 use crate::base::{Cause, Dim3, Error, Result};
-use crate::device::{BlockResources, Device, Limiter, TRY_WHAT_IF, occupancy};
+use crate::device::{BlockResources, Device, Limiter, TRY_WHAT_IF, occupancy, registers_that_fit};
 use crate::kernel::{ConstantBuffer, Grid, Kernel};
 use crate::trace::{LaunchCall, Replay, Tracing};
 use std::sync::Arc;
@@ -21,7 +21,7 @@ pub struct Launch {
     pub(super) dynamic_shared_bytes: u32,
     pub(super) constant_buffers: Vec<ConstantBuffer>,
     registers: Option<u32>,
-    spills_to: Option<u32>,
+    pub(super) spills_to: Option<u32>,
     prefers_l1: bool,
     work_dimensions: u32,
     barrier: u64,
@@ -115,6 +115,17 @@ impl Launch {
         }
     }
 
+    /// The form of `kernel` that it runs.
+    pub(super) fn form_of(&self, kernel: &Kernel) -> Result<Kernel> {
+        let (device, threads) = (&kernel.module.0.device, self.block.count());
+        let must_fit = device.spills_to_fit && self.registers.is_none();
+        let fitting = || {
+            let fitting = registers_that_fit(device, threads.try_into().ok()?, kernel.registers())?;
+            (fitting < kernel.registers()).then_some(fitting)
+        };
+        kernel.recompiled(self.grid, self.spills_to.or_else(|| must_fit.then(fitting)?))
+    }
+
     fn check_shape(&self, kernel: &Kernel, device: &Device) -> std::result::Result<(), String> {
         let (compiled, grid, block) = (&kernel.code.compiled, self.grid.0, self.block.0);
         let dimensions = device.grid_dimensions as usize;
@@ -169,7 +180,7 @@ impl Gpu {
         if !Arc::ptr_eq(device, &kernel.module.0.device) {
             return Err(Error::input("the kernel's module was loaded on another GPU"));
         }
-        let kernel = &kernel.recompiled(launch.grid, launch.spills_to)?;
+        let kernel = &launch.form_of(kernel)?;
         let compiled = &kernel.code.compiled;
         let refuse = |reason: String| {
             Error::refused(format!(

@@ -7,6 +7,7 @@ use crate::trace::{CompiledListing, Instruction, compile_listing};
 use fermisim_isa::Target;
 use fermisim_isa::machine::Space;
 use fermisim_isa::services::CONTROL_BLOCK;
+use rustc_hash::FxHashMap;
 use std::sync::{Arc, Mutex};
 
 /// Parses a module, with the driver's functions that it calls added at its end.
@@ -24,10 +25,30 @@ fn parse_and_link(file_name: &str, ptx: &str) -> Result<(SourceText, fermisim_is
     }
 }
 
+/// Gives the address of a `__managed__` variable, from its name and size.
+pub type PlaceManaged<'a> = &'a mut dyn FnMut(&mut Gpu, &str, u64) -> Result<u64>;
+
 impl Gpu {
-    /// Places a module's variables in memory and gives them their first values.
-    pub(super) fn load_module(&mut self, file_name: &str, ptx: &str) -> Result<Module> {
+    /// Places a module's variables in memory and gives them their first values. With no host program
+    /// to share them, managed variables are ordinary ones.
+    pub(super) fn load_module(
+        &mut self,
+        file_name: &str,
+        ptx: &str,
+        mut place_managed: Option<PlaceManaged<'_>>,
+    ) -> Result<Module> {
         let (source, parsed) = parse_and_link(file_name, ptx)?;
+        let mut managed = FxHashMap::default();
+        for symbol in parsed.symbols().iter().filter(|symbol| symbol.space.is_some()) {
+            let Some(position) = symbol.managed_at else { continue };
+            if !self.device.managed_memory {
+                let what =
+                    format!("the `__managed__` variable `{}`", demangle(&symbol.name, false));
+                return Err(source.locate(self.device.lacks(&what, "managed memory"), position));
+            } else if let Some(place) = &mut place_managed {
+                managed.insert(&symbol.name, place(self, &symbol.name, symbol.bytes)?);
+            }
+        }
         let mut memory = self.chip.memory_mut();
         let constants = match parsed.constant_bytes() {
             0 => 0,
@@ -35,6 +56,7 @@ impl Gpu {
         };
         let place = |symbol: &fermisim_isa::Symbol| match symbol.space {
             Some(Space::Const) => Ok(constants + u64::from(symbol.offset)),
+            Some(_) if let Some(&address) = managed.get(&symbol.name) => Ok(address),
             Some(_) if symbol.name == CONTROL_BLOCK => self.services.control_block(&mut memory),
             Some(_) => memory.allocate(
                 symbol.bytes,
@@ -104,7 +126,7 @@ impl Gpu {
     ) -> Result<Kernel> {
         let CompiledListing { kernel, text, refusal } =
             compile_listing(name, instructions, self.device.features())?;
-        let mut module = self.load_module(name, ".version 1.0")?;
+        let mut module = self.load_module(name, ".version 1.0", None)?;
         Arc::get_mut(&mut module.0).expect("it was just made").source =
             SourceText::new(name, &text);
         match refusal {

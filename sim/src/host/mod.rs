@@ -9,6 +9,7 @@ mod flips;
 mod history;
 mod launch;
 mod loading;
+mod managed;
 mod options;
 mod pcie;
 mod pointer_arguments;
@@ -151,7 +152,7 @@ impl Gpu {
     /// Loads a module from PTX text. `file_name` is for errors.
     pub fn load(&mut self, file_name: &str, ptx: &str) -> Result<Module> {
         self.synchronize()?;
-        self.load_module(file_name, ptx)
+        self.load_module(file_name, ptx, None)
     }
 
     /// Zeroed device memory. `name` stands for it in errors.
@@ -223,7 +224,10 @@ impl Gpu {
         let launch = &*launch.with_pointers_placed(kernel, &self.chip.memory())?;
         let grid = self.accept(kernel, launch, tracing)?;
         self.note_pause();
-        self.recording.iter_mut().for_each(|recording| recording.note_launch(kernel, launch));
+        let command = self.timeline.next_command();
+        self.recording
+            .iter_mut()
+            .for_each(|recording| recording.note_launch(&grid, launch, command));
         self.issue_kernel(grid, launch.stream);
         Ok(())
     }
@@ -244,6 +248,7 @@ impl Gpu {
         if let cycles @ 1.. = self.timeline.polled_cycles() {
             let nanoseconds = (1000.0 * self.device.microseconds(cycles)).round() as u64;
             self.note(Call::Pause { nanoseconds });
+            self.timeline.paused_until = self.timeline.host;
         }
     }
 
@@ -283,11 +288,7 @@ impl Gpu {
         stream: Stream,
     ) -> Result<()> {
         self.memories().check(&movement)?;
-        let (kind, bytes) = (movement.kind()?, movement.extent.bytes());
-        self.issue_copy(
-            CopyCommand { kind, bytes, is_pinned, data: Some(Box::new(movement)) },
-            stream,
-        );
+        self.issue_copy(CopyCommand::moving(movement.kind()?, movement, is_pinned), stream);
         Ok(())
     }
 

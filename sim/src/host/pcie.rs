@@ -24,7 +24,7 @@ impl Link {
     }
 
     pub fn is_busy(&self, engine: usize) -> bool {
-        self.transfers[engine].is_some()
+        self.transfers.get(engine).is_some_and(Option::is_some)
     }
 
     fn speed(&self) -> f64 {

@@ -64,6 +64,8 @@ pub struct Streams {
     non_blocking: BTreeMap<Stream, Vec<Dependency>>,
     /// The non-blocking streams that may have work that the host has not waited for.
     pub busy_non_blocking: BTreeSet<Stream>,
+    /// The streams of the higher priority.
+    pub urgent: BTreeSet<Stream>,
 }
 
 impl Streams {
@@ -156,6 +158,11 @@ impl Streams {
     /// The same streams, with no work in them.
     pub fn emptied(&self) -> Self {
         let non_blocking = self.non_blocking.keys().map(|&stream| (stream, Vec::new())).collect();
-        Self { kinds: self.kinds.clone(), non_blocking, ..Self::default() }
+        Self {
+            kinds: self.kinds.clone(),
+            urgent: self.urgent.clone(),
+            non_blocking,
+            ..Self::default()
+        }
     }
 }

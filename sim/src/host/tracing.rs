@@ -4,11 +4,15 @@ use super::Gpu;
 use super::copies::CopyCommand;
 use super::launch::Launch;
 use super::streams::{Event, Stream};
+use super::timeline::Migrations;
 use crate::base::{Error, Result};
-use crate::kernel::{Kernel, Module};
+use crate::device::Device;
+use crate::kernel::{Grid, Kernel, Module};
 use crate::trace::{
-    Call, KernelCode, LaunchCall, Program, Replay, TraceSink, TraceSource, TracedKernel, Tracing,
+    Call, KernelCode, Migration, Program, Replay, Site, TraceSink, TraceSource, TracedKernel,
+    Tracing,
 };
+use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
 pub struct Recording {
@@ -17,6 +21,9 @@ pub struct Recording {
     modules: Vec<Module>,
     kernels: Vec<Kernel>,
     events: u32,
+    /// The commands that may turn out to move managed memory: each with its stream, after the number
+    /// of calls that came before it.
+    migrating: Vec<(usize, usize, Stream)>,
 }
 
 impl Recording {
@@ -31,7 +38,30 @@ impl Recording {
         self.events - 1
     }
 
-    pub fn note_launch(&mut self, kernel: &Kernel, launch: &Launch) {
+    pub fn note_unknown_migration(&mut self, command: usize, stream: Stream) {
+        self.migrating.push((self.program.calls.len(), command, stream));
+    }
+
+    /// The trace, once all migrations are known.
+    fn finish(mut self, migrations: &Migrations) -> Program {
+        let mut calls = std::mem::take(&mut self.program.calls).into_iter();
+        let mut taken = 0;
+        for (before, command, Stream(stream)) in self.migrating {
+            if let Some(&migration) = migrations.of_commands.get(&command) {
+                self.program.calls.extend(calls.by_ref().take(before - taken));
+                self.program.calls.push(Call::Migrate { migration, stream });
+                taken = before;
+            }
+        }
+        self.program.calls.extend(calls);
+        self.program
+    }
+
+    pub fn note_launch(&mut self, Grid { kernel, .. }: &Grid, launch: &Launch, command: usize) {
+        self.note_unknown_migration(command, launch.stream);
+        if let Some(registers) = launch.spills_to {
+            self.note(Call::Spill { registers });
+        }
         let number = self
             .kernels
             .iter()
@@ -63,6 +93,51 @@ fn missing(what: &str, number: u32) -> Error {
     Error::input(format!("the trace is corrupt: it uses {what} {number}, which it does not have"))
 }
 
+/// Refuses a call that is past all reason, or that needs what `device` lacks.
+fn check_call(call: &Call, device: &Device) -> Result<()> {
+    let feature = match *call {
+        Call::Copy { bytes, .. } | Call::Migrate { migration: Migration { bytes, .. }, .. }
+            if bytes > 1 << 42 =>
+        {
+            return Err(Error::input("the trace copies more bytes than any device has"));
+        }
+        Call::Migrate { migration, .. } if migration.pages > 1 << 26 => {
+            return Err(Error::input("the trace moves more pages than any device has"));
+        }
+        Call::Pause { nanoseconds: 3_600_000_000_000.. } => {
+            return Err(Error::input("the trace pauses for over an hour"));
+        }
+        Call::Migrate { .. } if !device.managed_memory => "managed memory",
+        Call::Priority { .. } if !device.stream_priorities => "stream priorities",
+        Call::Callback { .. } if !device.stream_callbacks => "callbacks",
+        Call::Graph { .. } if !device.graphs => "graphs",
+        _ => return Ok(()),
+    };
+    Err(device.lacks("the trace", feature))
+}
+
+/// A trace's kernels, compiled for the device that replays it.
+struct ReplayedKernels<'a> {
+    /// Each with the sites that its events name, unless it is a listing.
+    kernels: Vec<(Kernel, Option<&'a [Site]>)>,
+    source: Arc<dyn TraceSource>,
+    /// By kernel, and by the address of the form of its code that a launch has needed.
+    replays: FxHashMap<(u32, usize), Replay>,
+}
+
+impl ReplayedKernels<'_> {
+    fn for_launch(&mut self, number: u32, launch: &Launch) -> Result<(&Kernel, Replay)> {
+        let (kernel, sites) =
+            self.kernels.get(number as usize).ok_or_else(|| missing("kernel", number))?;
+        let code = launch.form_of(kernel)?.code;
+        let replay = self.replays.entry((number, Arc::as_ptr(&code).addr())).or_insert_with(|| {
+            let sites = sites.map(|sites| code.sites().translate(sites).into());
+            Replay { source: Arc::clone(&self.source), sites }
+        });
+        Ok((kernel, replay.clone()))
+    }
+}
+
 impl Gpu {
     /// Records all that follows; call it first. The warps go to `sink` as they run.
     #[doc(hidden)]
@@ -72,15 +147,24 @@ impl Gpu {
             max_registers: self.options.max_registers,
             ..Program::default()
         };
-        self.recording =
-            Some(Recording { sink, program, modules: Vec::new(), kernels: Vec::new(), events: 0 });
+        self.recording = Some(Recording {
+            sink,
+            program,
+            modules: Vec::new(),
+            kernels: Vec::new(),
+            events: 0,
+            migrating: Vec::new(),
+        });
     }
 
     /// Runs all work to its end, and returns the rest of the trace.
     #[doc(hidden)]
     pub fn finish_recording(&mut self) -> Result<Program> {
-        self.synchronize()
-            .map(|()| self.recording.take().map(|recording| recording.program).unwrap_or_default())
+        self.synchronize()?;
+        let recording = self.recording.take();
+        Ok(recording
+            .map(|recording| recording.finish(&self.timeline.migrations))
+            .unwrap_or_default())
     }
 
     /// Compiles a trace's kernels for this device. The result makes the trace's calls.
@@ -100,64 +184,63 @@ impl Gpu {
             .iter()
             .map(|(name, ptx)| self.load(name, ptx))
             .collect::<Result<_>>()?;
-        let compile = |traced: &TracedKernel| {
-            let (kernel, sites) = match &traced.code {
-                KernelCode::Listing(listing) => (self.load_listing(&traced.name, listing)?, None),
-                KernelCode::Ptx { module, sites } => {
-                    let kernel = modules
-                        .get(*module as usize)
-                        .ok_or_else(|| missing("module", *module))?
-                        .kernel(&traced.name)?;
-                    let sites = kernel.code.sites().translate(sites);
-                    (kernel, Some(sites.into()))
-                }
-            };
-            Ok((kernel, Replay { source: Arc::clone(&source), sites }))
+        let compile = |traced: &'a TracedKernel| match &traced.code {
+            KernelCode::Listing(listing) => Ok((self.load_listing(&traced.name, listing)?, None)),
+            KernelCode::Ptx { module, sites } => {
+                let module =
+                    modules.get(*module as usize).ok_or_else(|| missing("module", *module))?;
+                Ok((module.kernel(&traced.name)?, Some(&sites[..])))
+            }
         };
-        let kernels: Vec<(Kernel, Replay)> =
-            program.kernels.iter().map(compile).collect::<Result<_>>()?;
-        Ok(move |gpu: &mut Self| gpu.make_calls(&program.calls, &kernels))
+        let kernels = program.kernels.iter().map(compile).collect::<Result<_>>()?;
+        let mut kernels = ReplayedKernels { kernels, source, replays: FxHashMap::default() };
+        Ok(move |gpu: &mut Self| gpu.make_calls(&program.calls, &mut kernels))
     }
 
-    fn make_calls(&mut self, calls: &[Call], kernels: &[(Kernel, Replay)]) -> Result<()> {
-        let mut events: Vec<Event> = Vec::new();
+    fn make_calls(&mut self, calls: &[Call], kernels: &mut ReplayedKernels<'_>) -> Result<()> {
+        let (mut events, mut spills_to) = (Vec::<Event>::new(), None);
         for call in calls {
             let recorded =
                 |number: u32| events.get(number as usize).ok_or_else(|| missing("event", number));
+            check_call(call, &self.device)?;
             match *call {
-                Call::Copy { bytes, .. } if bytes > 1 << 42 => {
-                    return Err(Error::input("the trace copies more bytes than any device has"));
-                }
                 Call::Copy { kind, bytes, is_pinned, stream } => {
-                    self.issue_copy(
-                        CopyCommand { kind, bytes, is_pinned, data: None },
-                        Stream(stream),
-                    );
+                    self.issue_copy(CopyCommand::new(kind, bytes, is_pinned), Stream(stream));
                 }
-                Call::Launch(launch @ LaunchCall { kernel, stream, .. }) => {
-                    let (kernel, replay) =
-                        kernels.get(kernel as usize).ok_or_else(|| missing("kernel", kernel))?;
-                    let grid = self.accept(
-                        kernel,
-                        &Launch::from_call(launch),
-                        Tracing::Replay(replay.clone()),
-                    )?;
-                    self.issue_kernel(grid, Stream(stream));
+                Call::Spill { registers } => spills_to = Some(registers),
+                Call::Launch(call) => {
+                    let mut launch = Launch::from_call(call);
+                    launch.spills_to = spills_to.take();
+                    let (kernel, replay) = kernels.for_launch(call.kernel, &launch)?;
+                    let grid = self.accept(kernel, &launch, Tracing::Replay(replay))?;
+                    self.issue_kernel(grid, launch.stream);
                 }
                 Call::RecordEvent { stream } => events.push(self.record_event(Stream(stream))),
                 Call::WaitEvent { stream, event } => {
                     self.wait_event(Stream(stream), recorded(event)?)
                 }
                 Call::Synchronize { event } => self.synchronize_event(recorded(event)?)?,
-                Call::Pause { nanoseconds: 3_600_000_000_000.. } => {
-                    return Err(Error::input("the trace pauses for over an hour"));
-                }
                 Call::Pause { nanoseconds } => {
                     self.timeline.host += self.device.cycles(nanoseconds as f64 / 1000.0)
                 }
                 Call::Map { address, bytes } => self.map_host_memory(address, bytes),
                 Call::Stream { stream, kind } => self.set_stream_kind(Stream(stream), kind),
                 Call::Stack { bytes } => self.driver().set_stack_bytes(bytes),
+                Call::Priority { stream } => self.driver().make_urgent(Stream(stream)),
+                Call::Migrate { migration, stream } if migration.is_prefetch => {
+                    self.issue_prefetch(migration, None, Stream(stream))
+                }
+                Call::Migrate { migration, .. } if migration.is_to_host => {
+                    self.serve_host_faults(migration)
+                }
+                Call::Migrate { migration, .. } => {
+                    let launch = self.timeline.next_command();
+                    self.timeline.migrations.of_commands.insert(launch, migration);
+                }
+                Call::Graph { begins } => self.driver().set_in_graph(begins),
+                Call::Callback { stream } => self.driver().call_back(None, Stream(stream)),
+                Call::BeginRange { ref name } => _ = self.driver().begin_range(name),
+                Call::EndRange { range } => self.driver().end_range(range),
             }
         }
         Ok(())

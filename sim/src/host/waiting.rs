@@ -113,6 +113,7 @@ impl Gpu {
         self.running_time += started.elapsed();
         self.failure = ran.err();
         if self.failure.is_some() {
+            timeline.fail_callbacks();
             assertions = services.collect(&mut chip.memory_mut(), Cycle::MAX).unwrap_or_default();
         }
         if let Some(first) = assertions.first() {

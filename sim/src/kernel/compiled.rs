@@ -4,6 +4,7 @@ use super::code::Code;
 use super::module::Module;
 use super::strays::Strays;
 use crate::base::{Dim3, Result};
+use fermisim_isa::limits::MIN_REGISTERS;
 use fermisim_isa::{ComputeCapability, Target};
 use std::fmt;
 use std::sync::Arc;
@@ -30,8 +31,9 @@ impl Kernel {
         }
         let target = Target {
             max_grid_extent: if is_vast { u32::MAX >> 1 } else { usual.max_grid_extent },
-            max_registers: spills_to
-                .map_or(usual.max_registers, |most| most.min(usual.max_registers)),
+            max_registers: spills_to.map_or(usual.max_registers, |most| {
+                most.max(MIN_REGISTERS).min(usual.max_registers)
+            }),
             ..usual
         };
         self.module.kernel_for(self.name(), target)

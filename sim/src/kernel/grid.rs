@@ -66,7 +66,9 @@ impl Grid {
         }
         for texture in self.textures.bound() {
             // One whose memory has been freed is a fault only if the kernel reads it.
-            _ = memory.refresh(texture.pointer.address(), texture.bytes());
+            let start = texture.pointer.address();
+            _ = memory.refresh(start, texture.bytes());
+            memory.note_all_touched(start..start.saturating_add(texture.bytes()));
         }
         self.constants = self
             .code

@@ -101,11 +101,13 @@ impl Module {
         Ok((Pointer(address), symbol.bytes))
     }
 
-    /// Where the allocations that hold its variables start.
+    /// Where the allocations that hold its variables start. Managed ones belong to the program.
     pub(crate) fn own_allocations(&self) -> impl Iterator<Item = u64> {
         let Loaded { parsed, addresses, constants, .. } = &*self.0;
         let globals = parsed.symbols().iter().zip(addresses).filter(|(symbol, _)| {
-            symbol.space == Some(Space::Global) && symbol.name != CONTROL_BLOCK
+            symbol.space == Some(Space::Global)
+                && symbol.name != CONTROL_BLOCK
+                && symbol.managed_at.is_none()
         });
         let others = [*constants, self.bindings().outside_surfaces];
         globals.map(|(_, &address)| address).chain(others.into_iter().filter(|&start| start != 0))

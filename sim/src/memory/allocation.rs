@@ -2,6 +2,7 @@
 
 use super::address_space::{ALIGN, AddressSpace, GUARD_BYTES};
 use super::global::{GlobalMemory, POISON};
+use super::managed::Pages;
 use super::remote::{ProcessMemory, Remote};
 use super::storage::{SharedPages, Storage};
 use crate::base::{Error, Result};
@@ -19,6 +20,7 @@ pub(super) struct Allocation {
     /// How many of those bytes a warp can reach with no further check.
     pub direct_bytes: usize,
     pub remote: Option<Remote>,
+    pub managed: Option<Box<Pages>>,
     label: String,
     /// What it takes from the device's capacity.
     charged: u64,
@@ -38,7 +40,7 @@ impl Allocation {
         let direct_bytes = length as usize;
         bytes[direct_bytes..].fill(POISON);
         let (end, label) = (start + length, label.to_owned());
-        Self { start, end, bytes, direct_bytes, remote: None, label, charged: 0 }
+        Self { start, end, bytes, direct_bytes, remote: None, managed: None, label, charged: 0 }
     }
 
     #[inline(always)]
@@ -140,7 +142,7 @@ impl GlobalMemory {
         let Allocation { start, end, label, charged, .. } =
             self.slots[slot as usize].take().expect("the directory has only full slots");
         self.vacant_slots.push(slot);
-        self.frees += 1;
+        self.revision += 1;
         self.free_bytes += charged;
         if self.addresses.contains(&start) {
             self.space.give_back(start, end - start);

@@ -4,6 +4,7 @@ use super::address_space::AddressSpace;
 use super::allocation::Allocation;
 use super::directory::Directory;
 use super::host_link::HostLines;
+use super::managed::Faults;
 use super::shadow::Shadow;
 use crate::base::{Error, ROW_BYTES, Result};
 use fermisim_native::Window;
@@ -29,8 +30,9 @@ pub struct GlobalMemory {
     pub(super) free_bytes: u64,
     /// The allocations that have been freed, with their labels, latest first.
     pub(super) freed: VecDeque<(Range<u64>, String)>,
-    /// How many there have been in all.
-    pub frees: u64,
+    /// Changes whenever a window that has been handed out may have become too wide.
+    pub revision: u64,
+    pub(super) faults: Faults,
     pub host_lines: HostLines,
     /// What the memory checker knows, if it is on.
     pub shadow: Option<Box<Shadow>>,
@@ -77,7 +79,7 @@ impl GlobalMemory {
     }
 
     #[inline(always)]
-    fn in_slot_mut(&mut self, slot: u32) -> &mut Allocation {
+    pub(super) fn in_slot_mut(&mut self, slot: u32) -> &mut Allocation {
         self.slots[slot as usize].as_mut().expect(FULL)
     }
 
@@ -113,7 +115,7 @@ impl GlobalMemory {
     }
 
     /// The allocation that holds `address`, if generated code may reach it. Its bytes stay where they
-    /// are for as long as [`Self::frees`] stays the same.
+    /// are for as long as [`Self::revision`] stays the same.
     pub fn window_at(&self, address: u64) -> Option<Window<'_>> {
         let (slot, allocation) = self.preceding(address)?;
         let bytes = &allocation.bytes[..allocation.direct_bytes];
@@ -139,7 +141,11 @@ impl GlobalMemory {
         pattern: &Pattern,
         mut load: impl FnMut(&Pattern, &[u8], u32),
     ) {
-        match &self.in_slot(region.allocation).remote {
+        let allocation = self.in_slot(region.allocation);
+        if allocation.managed.is_some() {
+            self.note_faults(region, pattern);
+        }
+        match &allocation.remote {
             None => load(pattern, self.bytes(region), region.origin()),
             Some(remote) => remote.access(region.page(), pattern, false, &mut |part, bytes, at| {
                 load(part, bytes, at)
@@ -156,6 +162,9 @@ impl GlobalMemory {
         writes: bool,
         mut access: impl FnMut(&Pattern, &mut [u8], u32),
     ) {
+        if self.in_slot(region.allocation).managed.is_some() {
+            self.note_faults(region, pattern);
+        }
         let allocation = self.in_slot_mut(region.allocation);
         let offset = allocation.offset(region.start);
         match &allocation.remote {

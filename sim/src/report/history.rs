@@ -2,7 +2,7 @@
 
 use super::findings::Finding;
 use super::launch_record::LaunchRecord;
-use super::results::{BitFlips, CopyReport, KernelReport, Report, Sampled, Wait};
+use super::results::{BitFlips, CopyReport, KernelReport, RangeReport, Report, Sampled, Wait};
 use crate::device::Device;
 use serde::{Serialize, Serializer};
 use std::sync::Arc;
@@ -14,6 +14,8 @@ pub struct History {
     pub time_us: f64,
     pub kernels: Vec<Launched>,
     pub copies: Vec<CopyReport>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub ranges: Vec<RangeReport>,
     pub findings: Vec<Finding>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bit_flips: Option<BitFlips>,
@@ -51,6 +53,7 @@ impl History {
             time_us: 0.0,
             kernels: Vec::new(),
             copies: Vec::new(),
+            ranges: Vec::new(),
             findings: Vec::new(),
             bit_flips: None,
             sampled: None,
@@ -65,8 +68,8 @@ impl History {
     }
 
     pub(crate) fn into_report(self) -> Report {
-        let Self { device, time_us, kernels, copies, findings, bit_flips, sampled } = self;
+        let Self { device, time_us, kernels, copies, ranges, findings, bit_flips, sampled } = self;
         let kernels = kernels.iter().map(Launched::report).collect();
-        Report { device, time_us, kernels, copies, findings, bit_flips, sampled }
+        Report { device, time_us, kernels, copies, ranges, findings, bit_flips, sampled }
     }
 }

@@ -10,4 +10,7 @@ pub use findings::{Finding, explain_run};
 pub use history::{History, Launched};
 pub use launch_record::{LaunchRecord, Records, Totals};
 pub use profile::{Profile, Profiles};
-pub use results::{BitFlips, CopyReport, HotLine, KernelReport, Report, Sampled, Wait};
+pub use results::{
+    BitFlips, CopyReport, HotLine, KernelReport, MigrationReport, RangeReport, Report, Sampled,
+    Wait,
+};

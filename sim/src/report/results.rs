@@ -18,6 +18,9 @@ pub struct Report {
     pub kernels: Vec<KernelReport>,
     /// Copies and memsets, in the order in which they were issued.
     pub copies: Vec<CopyReport>,
+    /// The program's NVTX ranges and marks, in the order in which they began.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub ranges: Vec<RangeReport>,
     /// Why it took as long as it did, by cycles lost.
     pub findings: Vec<Finding>,
     /// What became of the bits that were flipped on purpose, if any were.
@@ -158,6 +161,38 @@ pub struct CopyReport {
     pub end_us: f64,
     /// What held up its start, if anything did.
     pub waited: Option<Wait>,
+    /// Why it was made, if it moved managed memory.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub migration: Option<MigrationReport>,
+}
+
+/// Pages of managed memory that have changed sides.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct MigrationReport {
+    /// `fault` or `prefetch`.
+    pub cause: &'static str,
+    /// Those that nothing had touched before count here, but have no bytes to move.
+    pub pages: u64,
+}
+
+impl CopyReport {
+    /// Whether it is the time that page faults have taken.
+    pub fn is_of_faults(&self) -> bool {
+        self.migration.is_some_and(|migration| migration.cause == "fault")
+    }
+}
+
+/// A stretch of the host's time that the program has named.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct RangeReport {
+    /// As the program gave it.
+    pub name: String,
+    /// The host's clock when it began.
+    pub start_us: f64,
+    /// The same when it ended. One that was left open ends with the run.
+    pub end_us: f64,
 }
 
 /// The last thing that a kernel or copy waited for.
@@ -167,7 +202,7 @@ pub struct Wait {
     /// How long after it could otherwise have started.
     pub us: f64,
     /// `stream`, `event`, `default_stream`, `implicit_sync`, `engine`, `queue`, `signal`,
-    /// `kernel_limit` or `resources`; `docs/streams.md` explains them.
+    /// `kernel_limit`, `resources` or `migration`; `docs/streams.md` explains them.
     pub reason: &'static str,
     /// The work that it waited on, as in `kernels[2]` or `copies[0]`.
     pub on: Option<String>,

@@ -168,6 +168,44 @@ pub enum Call {
         stream: u32,
         kind: StreamKind,
     },
+    /// Gives a stream that has had no work yet the higher priority.
+    Priority {
+        stream: u32,
+    },
+    /// The next launch runs a form of its kernel that is compiled for so many registers.
+    Spill {
+        registers: u32,
+    },
+    /// Managed memory moves. The faults of a kernel stand before its launch.
+    Migrate {
+        migration: Migration,
+        stream: u32,
+    },
+    /// The calls from one that begins to one that does not are the launch of a graph.
+    Graph {
+        begins: bool,
+    },
+    /// A stream calls a function of the host.
+    Callback {
+        stream: u32,
+    },
+    /// A named range of the host's time begins. They are numbered in that order.
+    BeginRange {
+        name: String,
+    },
+    EndRange {
+        range: u32,
+    },
+}
+
+/// Pages of managed memory that change sides together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Migration {
+    pub is_to_host: bool,
+    /// If not, the side that they go to has touched them, and each has cost a fault.
+    pub is_prefetch: bool,
+    pub pages: u64,
+    pub bytes: u64,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

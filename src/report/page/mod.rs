@@ -110,7 +110,7 @@ fn data(outcome: &Outcome, profiles: &[Profile], sources: &Sources) -> Value {
         "kernels": null,
         "allKernels": profiles.len(),
         "spans": spans(outcome),
-        "allSpans": report.kernels.len() + report.copies.len(),
+        "allSpans": report.kernels.len() + report.copies.len() + report.ranges.len(),
     });
     // They are large, and `json!` would copy them.
     data["kernels"] = kernels.into();
@@ -140,6 +140,7 @@ fn spans(outcome: &Outcome) -> Vec<Value> {
             "stream": span.stream,
             "engine": timeline::engine_name(span.engine),
             "row": span.row,
+            "isRange": span.engine == timeline::RANGES,
             "isKernel": span.is_kernel,
             "start": span.start_us,
             "end": span.end_us,

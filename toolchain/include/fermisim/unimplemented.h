@@ -40,14 +40,7 @@ cudaError_t cudaIpcOpenMemHandle(void **pointer, cudaIpcMemHandle_t handle, unsi
 cudaError_t cudaIpcCloseMemHandle(void *pointer);
 cudaError_t cudaIpcGetEventHandle(cudaIpcEventHandle_t *handle, cudaEvent_t event);
 cudaError_t cudaIpcOpenEventHandle(cudaEvent_t *event, cudaIpcEventHandle_t handle);
-cudaError_t cudaMallocManaged(void **pointer, size_t bytes,
-                              unsigned flags FERMISIM_OR(cudaMemAttachGlobal));
 
 #ifdef __cplusplus
-}
-
-extern "C++" template <class T>
-cudaError_t cudaMallocManaged(T **pointer, size_t bytes, unsigned flags = cudaMemAttachGlobal) {
-  return cudaMallocManaged((void **)pointer, bytes, flags);
 }
 #endif

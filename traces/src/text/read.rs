@@ -5,7 +5,7 @@ use super::fields::{Fields, choice, number};
 use super::{COPIES, SIGNATURE, STREAM_KINDS, VERSION};
 use crate::builder::Builder;
 use crate::lines::Lines;
-use fermisim_sim::trace::{Call, CopyKind, LaneMask, LaunchCall};
+use fermisim_sim::trace::{Call, CopyKind, LaneMask, LaunchCall, Migration};
 use fermisim_sim::{Error, Result};
 use std::ops::RangeInclusive;
 
@@ -113,7 +113,8 @@ impl Reader<'_, '_> {
             }
             "warp" => self.warp(&fields.word("its number")?)?,
             "copy" | "memset" | "event" | "wait" | "synchronize" | "launch" | "pause" | "map"
-            | "stack" | "stream" => {
+            | "stack" | "stream" | "priority" | "spill" | "prefetch" | "faults" | "graph"
+            | "callback" | "range" | "end" => {
                 self.write_template()?;
                 self.call(word, fields)?;
             }
@@ -123,7 +124,10 @@ impl Reader<'_, '_> {
     }
 
     fn call(&mut self, word: &str, fields: &mut Fields) -> Result<()> {
-        let has_stream = !matches!(word, "synchronize" | "pause" | "map" | "stack");
+        let has_stream = !matches!(
+            word,
+            "synchronize" | "pause" | "map" | "stack" | "spill" | "graph" | "range" | "end"
+        );
         let stream = if has_stream { fields.number("stream")?.unwrap_or(0) } else { 0 };
         let recorded = self.events;
         let event = |fields: &mut Fields| match number(&fields.required("event")?)? {
@@ -149,6 +153,26 @@ impl Reader<'_, '_> {
                 Call::Stream { stream, kind }
             }
             "stack" => Call::Stack { bytes: number(&fields.required("bytes")?)? },
+            "priority" => Call::Priority { stream },
+            "spill" => Call::Spill { registers: number(&fields.required("registers")?)? },
+            "prefetch" | "faults" => {
+                let sides = [("host", true), ("device", false)];
+                let migration = Migration {
+                    is_to_host: choice(&fields.required("to")?, "where pages can go", &sides)?,
+                    is_prefetch: word == "prefetch",
+                    pages: number(&fields.required("pages")?)?,
+                    bytes: number(&fields.required("bytes")?)?,
+                };
+                Call::Migrate { migration, stream }
+            }
+            "graph" => {
+                let (word, ends) =
+                    (fields.word("`begin` or `end`")?, [("begin", true), ("end", false)]);
+                Call::Graph { begins: choice(&word, "what a graph can do", &ends)? }
+            }
+            "callback" => Call::Callback { stream },
+            "range" => Call::BeginRange { name: fields.word("the range's name")? },
+            "end" => Call::EndRange { range: number(&fields.required("range")?)? },
             _ => Call::Copy {
                 kind: if word == "memset" {
                     CopyKind::Memset

@@ -3,7 +3,7 @@
 use super::{ACCESSES, COPIES, OPERATIONS, SIGNATURE, SPACES, STREAM_KINDS, VERSION, name_of};
 use crate::Trace;
 use fermisim_sim::trace::{
-    Call, Group, Instruction, KernelCode, LaunchCall, TraceSource, WarpReader,
+    Call, Group, Instruction, KernelCode, LaunchCall, Migration, TraceSource, WarpReader,
 };
 use fermisim_sim::{Error, Result};
 
@@ -46,6 +46,18 @@ pub fn dump(trace: &Trace, emit: &mut dyn FnMut(&str) -> Result<()>) -> Result<(
                 let kind = name_of(&STREAM_KINDS, &kind).unwrap_or_default();
                 emit(&format!("stream stream={stream} kind={kind}"))?
             }
+            Call::Priority { stream } => emit(&format!("priority stream={stream}"))?,
+            Call::Spill { registers } => emit(&format!("spill registers={registers}"))?,
+            Call::Migrate { migration, stream } => {
+                let Migration { is_to_host, is_prefetch, pages, bytes } = migration;
+                let word = if is_prefetch { "prefetch" } else { "faults" };
+                let to = if is_to_host { "host" } else { "device" };
+                emit(&format!("{word} to={to} pages={pages} bytes={bytes} stream={stream}"))?
+            }
+            Call::Graph { begins } => emit(if begins { "graph begin" } else { "graph end" })?,
+            Call::Callback { stream } => emit(&format!("callback stream={stream}"))?,
+            Call::BeginRange { ref name } => emit(&format!("range {}", quote(name)))?,
+            Call::EndRange { range } => emit(&format!("end range={range}"))?,
             Call::Launch(launch) => {
                 let kernel = program
                     .kernels

@@ -1,12 +1,12 @@
 //! Each engine takes commands from one queue, strictly in the order in which they were issued,
 //! whatever their streams: that alone makes issue order matter.
 
-use super::{COMPUTE, Timeline};
+use super::{COMPUTE, Timeline, URGENT};
 use crate::base::{Cycle, Result};
 use crate::chip::Workers;
 use crate::host::commands::{Hold, Work};
 use crate::host::copies::{CopyCommand, Memories};
-use crate::memory::GlobalMemory;
+use crate::memory::{GlobalMemory, Side};
 use crate::trace::CopyKind;
 use std::sync::Arc;
 
@@ -29,6 +29,9 @@ impl Timeline {
         workers: &Workers<'_>,
         host: &mut GlobalMemory,
     ) -> Result<Advance> {
+        if let Some(advance) = self.await_return(deadline) {
+            return Ok(advance);
+        }
         // While kernels run, nothing may be decided for a time that they have not reached.
         let horizon = (!self.compute.is_idle()).then_some(self.compute.now);
         let start = (0..self.engines.len())
@@ -56,6 +59,9 @@ impl Timeline {
                     self.link.bytes_per_cycle(),
                     &mut self.observed.defects,
                 )?;
+                if self.migrations.is_in_use {
+                    self.migrations.pending += workers.chip.memory_mut().serve_faults();
+                }
                 self.collect_kernels();
                 return Ok(Advance::Quantum);
             }
@@ -66,19 +72,26 @@ impl Timeline {
     /// Whether any command has yet to end.
     pub fn has_work(&self) -> bool {
         let is_queued = self.engines.iter().any(|engine| !engine.queue.is_empty());
-        is_queued || !self.compute.is_idle() || self.link.next_end().is_some()
+        is_queued
+            || self.calling.is_some()
+            || !self.compute.is_idle()
+            || self.link.next_end().is_some()
     }
 
     /// A kernel is handed over in time for the quantum in which it starts.
     fn lookahead(&self, engine: usize) -> Cycle {
-        if engine == COMPUTE { self.device.quantum() } else { 1 }
+        if matches!(engine, COMPUTE | URGENT) { self.device.quantum() } else { 1 }
     }
 
     /// When the command at the head of a queue can start, if that is known by now.
     fn head_hold(&mut self, engine: usize) -> Option<Hold> {
         let number = *self.engines[engine].queue.front().filter(|_| !self.link.is_busy(engine))?;
         let is_kernel = matches!(self.commands[number].work, Work::Queued(_));
-        let gap = if is_kernel { self.device.cycles(self.device.kernel_gap_us) } else { 0 };
+        let gap = match (is_kernel, self.commands[number].is_in_graph) {
+            (true, false) => self.device.cycles(self.device.kernel_gap_us),
+            (true, true) => self.device.cycles(self.device.graph_gap_us),
+            (false, _) => 0,
+        };
         let mut hold = self.take_in_waits(number, gap)?;
         let (last_taken, stream) = (self.engines[engine].last_taken, self.commands[number].stream);
         let (last_end, last_command) = self.engines[engine].last_ended.unzip();
@@ -88,7 +101,7 @@ impl Timeline {
             _ => self.device.concurrent_kernels == 1,
         };
         if is_kernel {
-            let (dispatched, vacated) = self.compute.opening()?;
+            let (dispatched, vacated) = self.compute.opening(engine == URGENT)?;
             let limit = if self.device.concurrent_kernels == 1 { "engine" } else { "kernel_limit" };
             hold.consider(if vacated == 0 { 0 } else { vacated + gap }, limit, last_command);
             hold.consider(dispatched, "queue", last_taken.and_then(|taken| taken.on));
@@ -105,7 +118,7 @@ impl Timeline {
 
     /// The hold that its stream puts on a command, once all that it waits for has ended.
     fn take_in_waits(&mut self, number: usize, gap: Cycle) -> Option<Hold> {
-        let needs_signals = usize::from(self.commands[number].engine) != COMPUTE;
+        let needs_signals = usize::from(self.commands[number].engine) < COMPUTE;
         while let Some(&(other, reason)) = self.commands[number].waits.last() {
             let (mut hold, awaited) = (self.commands[number].hold, &self.commands[other]);
             hold.consider(awaited.end? + gap, reason, self.commands.cause(other));
@@ -142,16 +155,28 @@ impl Timeline {
                 drop(memory);
                 let grid = Arc::from(grid);
                 command.work = Work::Running(Arc::clone(&grid));
-                self.compute.launch(workers.chip, number, grid, hold.until);
+                self.compute.launch(workers.chip, number, grid, hold.until, engine == URGENT);
             }
             Work::Copy(mut copy) => {
                 if let Some(movement) = copy.data.take() {
                     Memories { device: workers.chip.memory_mut(), host }.perform(&movement)?;
                 }
+                if let Some(addresses) = copy.prefetch.take()
+                    && let Some(migration) = self.migrations.of_commands.get_mut(&number)
+                {
+                    let to = if migration.is_to_host { Side::Host } else { Side::Device };
+                    let moved = workers.chip.memory_mut().migrate(*addresses, to);
+                    (migration.pages, migration.bytes) = (moved.pages, moved.bytes);
+                    copy.bytes = moved.bytes;
+                }
                 let cycles = self.copy_cycles(&copy);
                 let command = &mut self.commands[number];
                 command.start = self.link.start(engine, number, copy.bytes, cycles, hold.until);
                 command.work = Work::Copy(copy);
+            }
+            Work::Callback(function) => {
+                command.work = Work::Callback(None);
+                self.call(number, function);
             }
             _ => {
                 self.commands.end(number, hold.until);
@@ -186,8 +211,9 @@ impl Timeline {
 
     fn collect_kernels(&mut self) {
         for ended in std::mem::take(&mut self.compute.ended) {
-            let (id, end, command) = (ended.id, ended.end, &mut self.commands[ended.id]);
-            command.start = ended.start;
+            let delay = self.wait_for_pages(ended.id, ended.start);
+            let (id, end, command) = (ended.id, ended.end + delay, &mut self.commands[ended.id]);
+            command.start = ended.start + delay;
             if let Work::Running(grid) = &command.work {
                 let record = self.records.make(grid, &ended, self.timed);
                 self.observed.profiles.add(grid, &record, ended);

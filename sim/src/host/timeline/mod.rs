@@ -4,9 +4,12 @@
 //! A chip that overlaps kernels does not tell its copy engines when each one ends. For a copy that
 //! must know, a *signal* goes into the compute queue, and passes once all kernels before it have.
 
+mod callbacks;
 mod engines;
+mod migrations;
 
 pub use engines::Advance;
+pub use migrations::{Migrations, fault_cycles};
 
 use super::commands::{Commands, Dependency, Hold, Work};
 use super::copies::CopyCommand;
@@ -20,14 +23,18 @@ use crate::base::Cycle;
 use crate::chip::ComputeEngine;
 use crate::device::Device;
 use crate::kernel::Grid;
-use crate::report::{History, Records, explain_run};
+use crate::report::{History, RangeReport, Records, explain_run};
 use crate::trace::CopyKind;
+use callbacks::Calling;
 use fermisim_warp::Level;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
 /// The number of the compute engine, which follows the two copy engines.
 const COMPUTE: usize = 2;
+/// Kernels of the higher priority have a queue of their own, and so have functions of the host.
+const URGENT: usize = 3;
+const HOST: usize = 4;
 /// A real driver makes the host wait when an engine's queue is full, and so bounds its memory. The
 /// length is an estimate, on the generous side.
 const QUEUE_LENGTH: usize = 4096;
@@ -50,13 +57,15 @@ pub struct Timeline {
     is_sampled: bool,
     pub streams: Streams,
     commands: Commands,
-    engines: [Engine; 3],
+    engines: [Engine; HOST + 1],
     /// Kernels with no signal behind them yet.
     unsignalled: Vec<usize>,
     /// The host's clock.
     pub host: Cycle,
     /// What that clock would say if the host had not polled since it last issued work.
     unpolled: Cycle,
+    /// Its polls up to this time are in the trace that is being recorded.
+    pub paused_until: Cycle,
     /// The latest end that the host has waited for.
     pub awaited: Cycle,
     pub compute: ComputeEngine,
@@ -64,6 +73,11 @@ pub struct Timeline {
     records: Records,
     pub observed: Observed,
     flips: Option<Flips>,
+    pub migrations: Migrations,
+    calling: Option<Calling>,
+    is_in_graph: bool,
+    /// The names of the host's ranges, with their starts and ends.
+    ranges: Vec<(String, Cycle, Option<Cycle>)>,
 }
 
 /// Joins `members`, and keeps track of whether they need a signal.
@@ -93,6 +107,11 @@ impl Timeline {
             records: Records::default(),
             observed: Observed::default(),
             flips: None,
+            paused_until: 0,
+            migrations: Migrations::default(),
+            calling: None,
+            is_in_graph: false,
+            ranges: Vec::new(),
         }
     }
 
@@ -105,21 +124,31 @@ impl Timeline {
         self.commands.last_end
     }
 
+    /// The number that the next command will get.
+    pub fn next_command(&self) -> usize {
+        self.commands.len()
+    }
+
     pub fn issue_kernel(&mut self, grid: Grid, stream: Stream) {
         let latency = self.device.cycles(self.device.launch_latency_us);
-        let command = self.issue(Work::Queued(Box::new(grid)), stream, COMPUTE, latency, false);
-        if self.device.concurrent_kernels > 1 {
+        let engine = if self.streams.urgent.contains(&stream) { URGENT } else { COMPUTE };
+        let command = self.issue(Work::Queued(Box::new(grid)), stream, engine, latency, false);
+        if self.device.concurrent_kernels > 1 && engine == COMPUTE {
             self.unsignalled.push(command);
         }
     }
 
-    pub fn issue_copy(&mut self, copy: CopyCommand, stream: Stream) {
-        let engine = match self.device.copy_engines {
+    fn engine_for(&self, copy: &CopyCommand) -> usize {
+        match self.device.copy_engines {
             engines @ 1.. if copy.crosses_pcie() => {
                 usize::from(engines == 2 && copy.kind == CopyKind::ToHost)
             }
             _ => COMPUTE,
-        };
+        }
+    }
+
+    pub fn issue_copy(&mut self, copy: CopyCommand, stream: Stream) {
+        let engine = self.engine_for(&copy);
         let serialises = !copy.is_pinned || !copy.crosses_pcie();
         self.issue(Work::Copy(copy), stream, engine, 0, serialises);
     }
@@ -138,7 +167,7 @@ impl Timeline {
         let mut waits = self.streams.append(stream, command, serialises);
         let is_unsignalled =
             |(other, _): &Dependency| self.unsignalled.binary_search(other).is_ok();
-        if engine != COMPUTE && waits.iter().any(is_unsignalled) {
+        if engine < COMPUTE && waits.iter().any(is_unsignalled) {
             let signal = self.commands.add(Work::Signal, stream, COMPUTE, 0);
             self.engines[COMPUTE].queue.push_back(signal);
             for kernel in self.unsignalled.drain(..) {
@@ -149,9 +178,33 @@ impl Timeline {
         self.commands[command].waits = waits;
         self.engines[engine].queue.push_back(command);
         self.engines[engine].entered.push_back(command);
-        self.host += self.device.cycles(self.device.host_call_us);
-        self.unpolled = self.host;
+        self.commands[command].is_in_graph = self.is_in_graph;
+        self.end_call();
         command
+    }
+
+    fn end_call(&mut self) {
+        if !self.is_in_graph {
+            self.host += self.device.cycles(self.device.host_call_us);
+        }
+        self.unpolled = self.host;
+    }
+
+    /// A whole graph costs the host one call.
+    pub fn set_in_graph(&mut self, begins: bool) {
+        self.is_in_graph = begins;
+        self.end_call();
+    }
+
+    pub fn begin_range(&mut self, name: &str) -> u32 {
+        self.ranges.push((name.into(), self.host, None));
+        self.ranges.len() as u32 - 1
+    }
+
+    pub fn end_range(&mut self, range: u32) {
+        if let Some((.., end)) = self.ranges.get_mut(range as usize) {
+            end.get_or_insert(self.host);
+        }
     }
 
     /// If a queue may be full: the command that must start before the host goes on.
@@ -219,7 +272,7 @@ impl Timeline {
 
     /// The time for which polls that found nothing hold up the host's next work.
     pub fn polled_cycles(&self) -> Cycle {
-        self.host - self.unpolled
+        self.host - self.unpolled.max(self.paused_until)
     }
 
     /// Drops every command that has not ended. They are left out of the report.
@@ -231,11 +284,21 @@ impl Timeline {
         self.link = Link::new(self.device.pcie_duplex);
         (self.streams, self.engines) = (self.streams.emptied(), Default::default());
         self.unsignalled.clear();
+        self.calling = None;
     }
 
     /// All that has ended.
     pub fn history(&self) -> History {
-        let mut history = history_of(&self.device, &self.commands, self.timed);
+        let mut history = history_of(&self.device, &self.commands, &self.migrations, self.timed);
+        let us = |cycles: Cycle| if self.timed { self.device.microseconds(cycles) } else { 0.0 };
+        for &(ref name, start, end) in &self.ranges {
+            let end = end.unwrap_or(self.host.max(self.last_end()));
+            history.ranges.push(RangeReport {
+                name: name.clone(),
+                start_us: us(start),
+                end_us: us(end),
+            });
+        }
         if self.timed {
             history.findings = explain_run(&self.device, &history, &self.observed.profiles.list);
         }

@@ -1,6 +1,6 @@
 //! Time lost between kernels and copies.
 
-use super::Finding;
+use super::{Finding, counted};
 use crate::device::Device;
 use crate::report::history::History;
 use crate::report::profile::Profile;
@@ -86,7 +86,9 @@ pub fn find(device: &Device, report: &History) -> Vec<Finding> {
     };
     let large = |from: &str, to: &str| -> Vec<&CopyReport> {
         let is_wanted = |copy: &&CopyReport| {
-            (copy.from, copy.to) == (from, to) && copy.bytes >= LEAST_COPY_BYTES
+            (copy.from, copy.to) == (from, to)
+                && !copy.is_of_faults()
+                && copy.bytes >= LEAST_COPY_BYTES
         };
         report.copies.iter().filter(is_wanted).collect()
     };
@@ -120,8 +122,29 @@ pub fn find(device: &Device, report: &History) -> Vec<Finding> {
             "copy less, or use a board with two, such as the `c2050`",
         ));
     }
+    let faults = || report.copies.iter().filter(|copy| copy.is_of_faults());
+    let pages_to = |side: &str| {
+        let migrations = faults().filter(|copy| copy.to == side).filter_map(|copy| copy.migration);
+        migrations.map(|migration| migration.pages).sum::<u64>()
+    };
+    if faults().next().is_some() {
+        let text = format!(
+            "managed memory migrates a fault at a time: {} to the device, and {} to the host",
+            counted(pages_to("device"), "page"),
+            pages_to("host")
+        );
+        // A prefetch would move the same bytes, and spare the rest.
+        let bytes = faults().map(|copy| copy.bytes).sum();
+        let moving_us = device.microseconds(device.transfer_cycles(bytes, device.pcie_gbs));
+        let lost = covered(copy_spans(faults())) - moving_us;
+        let advice = "move it ahead with `cudaMemPrefetchAsync`, and keep it on one side: let a kernel fill it, and let the host read only what it needs";
+        findings.push(finding("page_migration", lost, text, advice));
+    }
     if report.kernels.len() >= MANY_LAUNCHES {
-        let sizeable = report.copies.iter().filter(|copy| copy.bytes >= LEAST_COPY_BYTES);
+        let sizeable = report
+            .copies
+            .iter()
+            .filter(|copy| copy.bytes >= LEAST_COPY_BYTES || copy.is_of_faults());
         let gaps = report.time_us - covered(kernel_spans(report).chain(copy_spans(sizeable)));
         let text = format!("the device waits between {} launches", report.kernels.len());
         findings.push(finding(

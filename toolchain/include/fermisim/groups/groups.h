@@ -139,10 +139,12 @@ class coalesced_group : public thread_group {
         return ranks_of(__ballot_sync(mask, holds));
     }
     template <class _Type> __FERMISIM_MEMBER unsigned int match_any(_Type value) const {
-        return ranks_of(__match_any_sync(mask, value));
+        return ranks_of(__fermisim::match_any(mask, value));
     }
     template <class _Type> __FERMISIM_MEMBER unsigned int match_all(_Type value, int &all_match) const {
-        return ranks_of(__match_all_sync(mask, value, &all_match));
+        const unsigned int lanes = __fermisim::match_all(mask, value);
+        all_match = lanes != 0;
+        return ranks_of(lanes);
     }
 
   private:
@@ -215,7 +217,7 @@ __FERMISIM_MEMBER coalesced_group tiled_partition(const thread_group &parent, un
 
 template <class _Label>
 __FERMISIM_MEMBER coalesced_group labeled_partition(const coalesced_group &parent, _Label label) {
-    const unsigned int alike = __match_any_sync(parent.get_mask(), (unsigned long long)label);
+    const unsigned int alike = __fermisim::match_any(parent.get_mask(), (unsigned long long)label);
     const unsigned int leader = __ffs(alike) - 1;
     const unsigned int leaders = __ballot_sync(parent.get_mask(), details::lane() == leader);
     return coalesced_group(alike, __popc(leaders & details::lanes_below(leader)), __popc(leaders));

@@ -9,7 +9,6 @@
     define(int) define(unsigned int) define(long) define(unsigned long) define(long long)          \
     define(unsigned long long) define(float) define(double)
 
-#if __FERMISIM_HAS(300)
 namespace __fermisim {
 /* `bounds` has the bits that a segment's lanes share, and below them the furthest lane to read. */
 #define __FERMISIM_SHUFFLE_MODE(Name, mode, furthest)                                              \
@@ -42,6 +41,7 @@ __FERMISIM_DEVICE _Type shuffle(unsigned int mask, _Type value, int by, int __wi
 }
 } // namespace __fermisim
 
+#if __FERMISIM_HAS(300)
 #define __FERMISIM_SHUFFLE(name, Mode, T)                                                          \
     __FERMISIM_DEFAULT __device__ T name##_sync(unsigned int __mask, T __value, int __by,          \
                                                 int __width = 32) {                                \
@@ -62,7 +62,6 @@ __FERMISIM_SHUFFLE(__shfl_down)
 __FERMISIM_SHUFFLE(__shfl_xor)
 #endif
 
-#if __FERMISIM_HAS(700)
 namespace __fermisim {
 #define __FERMISIM_MATCH_MODE(mode)                                                                \
     template <class _Type>                                                                         \
@@ -77,6 +76,7 @@ __FERMISIM_MATCH_MODE(all)
 #undef __FERMISIM_MATCH_MODE
 } // namespace __fermisim
 
+#if __FERMISIM_HAS(700)
 #define __FERMISIM_MATCHES(T)                                                                      \
     __FERMISIM_DEFAULT __device__ unsigned int __match_any_sync(unsigned int __mask, T __value) {  \
         return __fermisim::match_any(__mask, __value);                                             \

@@ -10,7 +10,10 @@ use std::collections::BTreeSet;
 /// The module that `options` ask for. `is_users` tells the user's files from those of headers.
 pub fn finish(ptx: &str, is_users: impl Fn(&str) -> bool, options: &BuildOptions) -> String {
     let tidied = target::name(tidy(&repairs::repair(ptx), is_users, options), options);
-    doubles::demote(tidied, options)
+    // See `__managed__` in `host_defines.h`.
+    let marked =
+        tidied.replace(".global .align 65536 ", ".global .attribute(.managed) .align 4096 ");
+    doubles::demote(marked, options)
 }
 
 /// `ptx` without comments or line information that is not about the user's files, so that it does

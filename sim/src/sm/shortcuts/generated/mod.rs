@@ -25,8 +25,8 @@ pub struct Callable<'a> {
 /// What generated code keeps for a launch on one SM.
 pub struct GeneratedLaunch {
     sites: Sites,
-    /// [`GlobalMemory::frees`], when the sites' windows were opened.
-    frees: u64,
+    /// [`GlobalMemory::revision`], when the sites' windows were opened.
+    revision: u64,
 }
 
 impl GeneratedLaunch {
@@ -35,7 +35,7 @@ impl GeneratedLaunch {
             [grid.shared_bytes as usize, grid.constant_memory.len(), grid.parameters.len()];
         Self {
             sites: Sites::new(&grid.code.compiled.ops, lengths, grid.local_bytes as usize),
-            frees: 0,
+            revision: 0,
         }
     }
 
@@ -175,7 +175,7 @@ impl GeneratedLaunch {
 
     #[inline(always)]
     fn close_stale_windows(&mut self, memory: &GlobalMemory) {
-        if std::mem::replace(&mut self.frees, memory.frees) != memory.frees {
+        if std::mem::replace(&mut self.revision, memory.revision) != memory.revision {
             self.sites.close_windows();
         }
     }

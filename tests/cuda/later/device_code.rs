@@ -1,19 +1,9 @@
 //! The what-if board's features in device code, and how the real boards refuse them.
 
+use super::{PLUS, REMEDY, passes, replays_alike};
 use crate::common::Folder;
-use crate::runtime::{exec, measured};
+use crate::runtime::exec;
 use crate::tools::run;
-
-pub const PLUS: &str = "-d gtx480-plus";
-pub const REMEDY: &str = "--device gtx480-plus";
-
-/// Runs a case of a program in `runtime/later/`, timed and not. It must print nothing.
-pub fn passes(program: &str, case: &str) {
-    for mode in ["--check memory,race", "--functional"] {
-        let output = exec(&format!("later/{program}"), case, &format!("{PLUS} {mode}"));
-        assert_eq!(output.succeeded().stdout, "", "{case}");
-    }
-}
 
 #[test]
 fn lanes_exchange_values_and_later_atomics_work() {
@@ -30,13 +20,7 @@ fn halves_round_as_the_host_does() {
 
 #[test]
 fn shuffles_take_the_same_cycles_on_the_plain_path_and_in_a_replay() {
-    let folder = Folder::new();
-    let kernels = |flags| measured(&folder, "later/warp", "shuffles", flags).1["kernels"].take();
-    let usual = kernels("-d gtx480-plus --record @run.trace");
-    assert_eq!(kernels("-d gtx480-plus --no-shortcuts"), usual);
-    assert_eq!(kernels(PLUS), usual);
-    assert_eq!(folder.run("replay run.trace -d gtx480-plus --json").json()["kernels"], usual);
-    folder.run("replay run.trace").fails(1, &["warp shuffle", REMEDY]);
+    replays_alike("warp", "shuffles", "warp shuffle");
 }
 
 #[test]
@@ -82,6 +66,19 @@ fn real_boards_refuse_at_the_line_and_name_the_remedy() {
         run(&folder, &format!("inspect k.cu {PLUS} --set {parameter}=false"))
             .fails(code, &[mention]);
     }
+}
+
+#[test]
+fn groups_of_every_kind_work_together() {
+    passes("groups", "kinds");
+    passes("groups", "grid_barrier");
+    exec("later/groups", "grid_barrier", "-d gtx480-plus --sample").fails(0, &["must run at once"]);
+    replays_alike("groups", "grid_barrier", "");
+    exec("later/groups", "plain_launch", PLUS)
+        .fails(0, &["cudaLaunchCooperativeKernel", "groups.cu:"]);
+    let refused = exec("later/groups", "kinds", "");
+    assert!(refused.stderr.lines().count() < 20, "{}", refused.stderr);
+    refused.fails(2, &["cooperative groups need", "groups.cu:3", REMEDY]);
 }
 
 #[test]

@@ -1,0 +1,42 @@
+//! Blocks that just miss fitting in the register file.
+//!
+//! Our count of a kernel's registers is an estimate of what NVIDIA's assembler would use, so a program
+//! that ran on the real board must not be refused for our error.
+
+use super::Call;
+use super::status::Status;
+use fermisim_sim::driver::registers_that_fit;
+use fermisim_sim::{Cause, Error, Launch};
+
+/// The share of our count that may be only an error of the estimate.
+const DOUBT: f64 = 0.2;
+/// The share of it that the assembler may have done without, by spilling.
+const MOST_SPILLED: f64 = 0.4;
+
+impl Call<'_> {
+    /// `launch`, with fewer registers if its block of `threads` needs that and may have it.
+    pub fn fit_registers(&mut self, launch: Launch, function: u64, threads: u32) -> Status<Launch> {
+        let (kernel, options) = (self.kernel(function)?, self.gpu.options());
+        let is_count_fixed = !options.forgiving || options.max_registers.is_some();
+        let ours = kernel.registers();
+        let fitting = registers_that_fit(self.gpu.device(), threads, ours).unwrap_or(ours);
+        if fitting == ours || is_count_fixed || self.function(function)?.is_count_known {
+            return Ok(launch);
+        }
+        let (launch, what) = match f64::from(ours - fitting) / f64::from(ours) {
+            ..=DOUBT => {
+                (launch.registers(fitting), format!("runs as if it had {fitting} registers"))
+            }
+            ..=MOST_SPILLED if !self.gpu.device().spills_to_fit => {
+                (launch.spill_to(fitting), format!("spills down to {fitting} registers"))
+            }
+            _ => return Ok(launch),
+        };
+        let name = kernel.display_name();
+        let message =
+            format!("`{name}` {what}: {threads} threads do not fit with {ours}, our estimate");
+        let warning = Error::input(message).hint("`--strict` refuses such a launch");
+        self.server.messages.lock().tell_warning(warning.because(Cause::NearMiss));
+        Ok(launch)
+    }
+}

@@ -1,0 +1,2 @@
+/* <nvToolsExt.h> has all of NVTX. */
+#include "nvToolsExt.h"

@@ -39,6 +39,11 @@ INTRINSIC unsigned __ballot(int predicate) {
   return result;
 }
 
+INTRINSIC int __shfl_xor_sync(unsigned mask, int value, int by) {
+  asm volatile("shfl.sync.bfly.b32 %0, %1, %2, 31, %3;" : "=r"(value) : "r"(value), "r"(by), "r"(mask));
+  return value;
+}
+
 INTRINSIC int __popc(unsigned bits) { return __builtin_popcount(bits); }
 
 template <class T, int dimensions, int mode = 0>

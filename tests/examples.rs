@@ -20,7 +20,7 @@ fn names_and_needs() -> Vec<(String, String)> {
 #[test]
 fn every_example_passes_its_check_on_every_board_that_has_its_features() {
     let (boards, examples) = (fermisim("devices --json").json(), names_and_needs());
-    assert_eq!(boards.as_array().unwrap().len(), 17);
+    assert_eq!(boards.as_array().unwrap().len(), 18);
     assert!(examples.len() >= 10);
     boards.as_array().unwrap().par_iter().for_each(|board| {
         for (example, needs) in &examples {
@@ -239,6 +239,13 @@ fn zoom() {
         }
         assert_eq!(found, expected);
     }
+}
+
+#[test]
+fn sums() {
+    let [values, sums] = buffers("sum-shared", true, ["values", "sums"]);
+    let sum = |row: &[u8]| row.iter().map(|&value| i32::from(value)).sum::<i32>();
+    assert!(values.chunks(32).map(sum).eq(ints(sums)));
 }
 
 /// The other lessons expect one value throughout, which their workloads state.

@@ -52,7 +52,7 @@ fn the_pages_quote_what_their_commands_print() {
     let docs = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs");
     let lessons = docs.join("lessons").read_dir().unwrap().map(|entry| entry.unwrap().path());
     let mut pages: Vec<_> = lessons.filter(|path| !path.ends_with("README.md")).collect();
-    assert_eq!(pages.len(), 10);
+    assert_eq!(pages.len(), 11);
     pages.extend(["report.md", "debugger.md"].map(|name| docs.join(name)));
     pages
         .par_iter()

@@ -10,8 +10,10 @@ use fermisim_sim::{Cause, Error, Launch};
 
 /// The share of our count that may be only an error of the estimate.
 const DOUBT: f64 = 0.2;
-/// The share of it that the assembler may have done without, by spilling.
+/// The assembler is taken to have found room, by spilling, if it had to give up no more than this
+/// share, or could keep more than this many registers.
 const MOST_SPILLED: f64 = 0.4;
+const AMPLE: u32 = 32;
 
 impl Call<'_> {
     /// `launch`, with fewer registers if its block of `threads` needs that and may have it.
@@ -23,14 +25,14 @@ impl Call<'_> {
         if fitting == ours || is_count_fixed || self.function(function)?.is_count_known {
             return Ok(launch);
         }
-        let (launch, what) = match f64::from(ours - fitting) / f64::from(ours) {
-            ..=DOUBT => {
-                (launch.registers(fitting), format!("runs as if it had {fitting} registers"))
-            }
-            ..=MOST_SPILLED if !self.gpu.device().spills_to_fit => {
-                (launch.spill_to(fitting), format!("spills down to {fitting} registers"))
-            }
-            _ => return Ok(launch),
+        let given_up = f64::from(ours - fitting) / f64::from(ours);
+        let may_spill = given_up <= MOST_SPILLED || fitting > AMPLE;
+        let (launch, what) = if given_up <= DOUBT {
+            (launch.registers(fitting), format!("runs as if it had {fitting} registers"))
+        } else if may_spill && !self.gpu.device().spills_to_fit {
+            (launch.spill_to(fitting), format!("spills down to {fitting} registers"))
+        } else {
+            return Ok(launch);
         };
         let name = kernel.display_name();
         let message =

@@ -1,12 +1,16 @@
 //! `fermisim examples`
 
+use super::options::{default_device, find_device};
 use crate::cli::terminal;
 use crate::files::NewFile;
 use crate::report::{self, Table};
 use crate::workload::{Workload, embedded};
-use crate::{Error, Result};
+use crate::{ComputeCapability, Error, Result};
+use fermisim_sim::driver::WHAT_IF;
 use serde_json::json;
 use std::path::Path;
+
+const FERMI: ComputeCapability = ComputeCapability::new(2, 0);
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -22,21 +26,30 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     if let Some(name) = &arguments.copy {
         return copy(name);
     }
-    let (mut table, mut entries) =
-        (Table::new(["name", "needs cc", "what it shows"], 3..), Vec::new());
+    let new_table = || Table::new(["name", "needs cc", "what it shows"], 3..);
+    let (mut table, mut later, mut entries) = (new_table(), new_table(), Vec::new());
+    let newest = find_device(&default_device())?.reported_capability().max(FERMI);
     for name in embedded::names() {
         let workload = Workload::example(name)?;
-        let needs = workload.needs()?.to_string();
-        table.row([name, &needs, workload.description()]);
-        entries
-            .push(json!({ "name": name, "needs": needs, "description": workload.description() }));
+        let (needs, description) = (workload.needs()?, workload.description());
+        if needs <= FERMI { &mut table } else { &mut later }.row([
+            name,
+            &needs.to_string(),
+            description,
+        ]);
+        // Scripts run all that this lists, so it has only what the default board can.
+        if needs <= newest {
+            entries.push(
+                json!({ "name": name, "needs": needs.to_string(), "description": description }),
+            );
+        }
     }
     let hint =
         "`fermisim run NAME` runs one, and `fermisim examples --copy NAME` writes its files.";
     terminal::print(&if arguments.json {
         report::json(&entries)
     } else {
-        format!("{table}\n{hint}\n")
+        format!("{table}\nWith `--device {WHAT_IF}`:\n{later}\n{hint}\n")
     })
 }
 

@@ -2,7 +2,7 @@
 
 use super::{PLUS, REMEDY, passes, replays_alike};
 use crate::common::Folder;
-use crate::runtime::exec;
+use crate::runtime::{exec, measured};
 use crate::tools::run;
 
 #[test]
@@ -79,6 +79,19 @@ fn groups_of_every_kind_work_together() {
     let refused = exec("later/groups", "kinds", "");
     assert!(refused.stderr.lines().count() < 20, "{}", refused.stderr);
     refused.fails(2, &["cooperative groups need", "groups.cu:3", REMEDY]);
+}
+
+#[test]
+fn a_block_that_lacks_registers_spills_where_it_may() {
+    exec("later/host", "wide_block", "").fails(0, &["`hungry` spills down to 42 registers"]);
+    exec("later/host", "wide_block", "--strict").fails(90, &["cannot launch `hungry`"]);
+    exec("later/host", "widest_block", "").fails(90, &["cannot launch `hungry`"]);
+    let kernel = &replays_alike("host", "widest_block", "")["kernels"][0];
+    assert!(kernel["registers"] == 32 && kernel["local_bytes"] != 0);
+
+    let folder = Folder::new();
+    let (_, live) = measured(&folder, "later/host", "wide_block", "--record @run.trace");
+    assert_eq!(folder.run("replay run.trace --json").json()["kernels"], live["kernels"]);
 }
 
 #[test]

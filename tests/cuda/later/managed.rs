@@ -59,7 +59,7 @@ fn prefetching_and_advice_spare_faults() {
 fn real_boards_refuse_it_without_a_crash() {
     exec("later/managed", "pointers", "").fails(2, &["managed.cu:", "__managed__", REMEDY]);
     for board in ["gtx480", "gtx480-plus --set managed_memory=false"] {
-        let output = exec("later/streams", "unchecked", &format!("-d {board}"));
+        let output = exec("later/host", "unchecked", &format!("-d {board}"));
         assert_eq!(output.stdout, "allocated\n");
         assert!(!output.stderr.contains("signal"));
         output.fails(1, &["`cudaMallocManaged` needs managed memory", REMEDY]);

@@ -1,4 +1,5 @@
-// Priorities, callbacks, graphs and NVTX. It compiles for every board, so that their refusals show.
+// Priorities, callbacks, graphs, NVTX and large launches. It compiles for every board, so that
+// their refusals show.
 #include "../check.h"
 #include <atomic>
 #include <nvtx3/nvToolsExt.h>
@@ -196,8 +197,31 @@ void vast_grid() {
   OK(cudaGetLastError());
 }
 
+// It holds sixty values at once.
+__global__ void hungry(volatile int *values) {
+  int held[60], sum = 0;
+#pragma unroll
+  for (int i = 0; i < 60; i++) held[i] = values[i];
+#pragma unroll
+  for (int i = 0; i < 60; i++) sum = sum * 3 + held[59 - i];
+  if (threadIdx.x == 0) values[60] = sum;
+}
+
+void spills_with(int threads) {
+  int *values = on_device<int>(61), wanted = 0, start[60];
+  for (int i = 0; i < 60; i++) start[59 - i] = i % 2 * (i > 44), wanted = wanted * 3 + start[59 - i];
+  OK(cudaMemcpy(values, start, sizeof start, cudaMemcpyHostToDevice));
+  hungry<<<1, threads>>>(values);
+  OK(cudaGetLastError());
+  EXPECT(fetch(values + 60) == wanted);
+}
+
+void wide_block() { spills_with(768); }
+void widest_block() { spills_with(1024); }
+
 int main(int argc, char **argv) {
   const Case cases[] = {CASE(priorities), CASE(callbacks), CASE(unattended), CASE(captured), CASE(built),
-                        CASE(bad_captures), CASE(ranges), CASE(unchecked), CASE(cooperative), CASE(vast_grid)};
+                        CASE(bad_captures), CASE(ranges), CASE(unchecked), CASE(cooperative), CASE(vast_grid),
+                        CASE(wide_block), CASE(widest_block)};
   return run_case(cases, argc, argv);
 }

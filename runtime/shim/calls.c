@@ -85,9 +85,12 @@ EXPORT int cuGetErrorString(int error, const char **found) {
   return status;
 }
 
-EXPORT word __cudaRegisterFatBinary(word wrapper) {
-  DRIVER("__cudaRegisterFatBinary", wrapper);
-  return wrapper;
+EXPORT word __cudaRegisterFatBinary(void *wrapper) {
+  /* Device code is linked with the rest of its own program or shared library. */
+  Dl_info binary = {.dli_fname = ""};
+  dladdr(wrapper, &binary);
+  DRIVER("__cudaRegisterFatBinary", (word)wrapper, (word)binary.dli_fbase, (word)binary.dli_fname);
+  return (word)wrapper;
 }
 
 EXPORT void __cudaRegisterFatBinaryEnd(void) {}

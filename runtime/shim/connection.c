@@ -233,21 +233,35 @@ static int forward(struct call call) {
 }
 
 #ifdef FERMISIM_PATH
+#include <dlfcn.h>
 #include <link.h>
 #include <sys/auxv.h>
 
 extern const ElfW(Ehdr) __ehdr_start __attribute__((visibility("hidden"))); /* NOLINT */
 
-/* A program that is started directly starts again under the simulator. A library must not do
-   that to the program that loads it. */
+/* Whether this is in the program, or in a library that is loaded with it. The loader lists those
+   before itself. */
+static int is_loaded_at_start(void) {
+  if (getauxval(AT_PHDR) == (word)&__ehdr_start + __ehdr_start.e_phoff) return 1;
+  struct link_map *file = NULL;
+  void *program = dlopen(NULL, RTLD_LAZY);
+  if (program) dlinfo(program, RTLD_DI_LINKMAP, (void *)&file);
+  for (; file && file->l_addr != getauxval(AT_BASE); file = file->l_next) {
+    if (file->l_addr == (word)&__ehdr_start) return 1;
+  }
+  return 0;
+}
+
+/* A program that is started directly starts again under the simulator. A library that is opened
+   later must not do that to a program that is already running. */
 __attribute__((constructor(101))) static void start_simulator(int count, char **arguments) {
-  int is_program = getauxval(AT_PHDR) == (word)&__ehdr_start + __ehdr_start.e_phoff;
-  if (getenv(SOCKET_VARIABLE) || !is_program) return;
-  char **command = calloc(count + 4, sizeof *command);
+  if (getenv(SOCKET_VARIABLE) || !is_loaded_at_start()) return;
+  char **command = calloc(count + 5, sizeof *command);
   char *program = realpath("/proc/self/exe", NULL);
   if (command && program) {
-    command[0] = "fermisim", command[1] = "exec", command[2] = program, command[3] = "--";
-    for (int i = 1; i < count; i++) command[3 + i] = arguments[i];
+    command[0] = "fermisim", command[1] = "exec", command[2] = "--started-directly";
+    command[3] = program, command[4] = "--";
+    for (int i = 1; i < count; i++) command[4 + i] = arguments[i];
     execv(FERMISIM_PATH, command);
     execvp("fermisim", command);
   }

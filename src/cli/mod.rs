@@ -56,6 +56,8 @@ enum Command {
     Inspect(commands::inspect::Arguments),
     /// Compile and link CUDA programs as nvcc does, as in `make NVCC="fermisim cc"`
     Cc(commands::cc::Arguments),
+    /// Say which tools for building programs were found, and how to install the rest
+    Doctor(commands::doctor::Arguments),
     /// Repeat published measurements of real boards, and show the error
     Validate(commands::validate::Arguments),
     /// List the built-in examples, or copy one to edit
@@ -76,7 +78,8 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Trace(command) => commands::trace::run(&command),
         Command::Sweep(arguments) => commands::sweep::run(&arguments),
         Command::Inspect(arguments) => commands::inspect::run(&arguments),
-        Command::Cc(arguments) => commands::cc::run(&arguments),
+        Command::Cc(arguments) => return commands::cc::run(&arguments),
+        Command::Doctor(arguments) => return commands::doctor::run(&arguments),
         Command::Validate(arguments) => commands::validate::run(&arguments),
         Command::Examples(arguments) => commands::examples::run(&arguments),
         Command::Completions { shell } => {

@@ -173,7 +173,7 @@ fn cc_refuses_by_name_what_it_does_not_do() {
         ("k.cu -use_fast_maths", "`-use_fast_math`"),
         ("k.cu -m32", "`32`"),
         ("k.cu -arch=sm_7", "`sm_7`"),
-        ("k.cu -rdc=true", "`-rdc=true`"),
+        ("k.cu -dlink -cubin", "`-dlink`"),
         ("k.cu -Xptxas --fancy", "--fancy"),
         ("k.cu -o", "needs a value"),
         ("k.cu -o ./k.cu", "both input and output"),

@@ -1,6 +1,7 @@
 //! CUDA and OpenCL source, and host programs, from the command line.
 
 mod binaries;
+mod building;
 #[path = "../common/mod.rs"]
 mod common;
 mod compiler;
@@ -10,6 +11,7 @@ mod generated;
 mod host_view;
 mod intrinsics;
 mod later;
+mod linking;
 mod math;
 mod opencl;
 mod runtime;

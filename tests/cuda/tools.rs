@@ -75,6 +75,13 @@ pub fn run(folder: &Folder, arguments: &str) -> Output {
     output(&mut fermisim(folder, arguments))
 }
 
+/// Runs a script up to its first failure. It has the variables `$fermisim` and `$clang`.
+pub fn shell(folder: &Folder, script: &str) -> Output {
+    let mut shell = command(folder, "sh");
+    shell.env("fermisim", env!("CARGO_BIN_EXE_fermisim")).env("clang", clang());
+    output(shell.args(["-ec", script]))
+}
+
 /// Installs PoCL, and what a host program needs to use it.
 pub fn pocl() {
     const CHECK: &str =

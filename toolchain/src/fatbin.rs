@@ -15,6 +15,8 @@ const FLAG_64_BIT: u64 = 0x1;
 const FLAG_LINUX: u64 = 0x10;
 const FLAG_LZ4: u64 = 0x2000;
 const FLAG_ZSTD: u64 = 0x8000;
+/// Ours, in a bit that nvcc leaves clear: the PTX is to be linked with that of other files.
+const FLAG_RELOCATABLE: u64 = 1 << 63;
 
 /// A little-endian number in a header.
 #[derive(Clone, Copy)]
@@ -93,8 +95,21 @@ pub fn has_code(bytes: &[u8]) -> bool {
     entries(bytes).is_none_or(|entries| entries.iter().any(has_function))
 }
 
+/// Whether we have compiled it with `-rdc`.
+pub fn is_relocatable(bytes: &[u8]) -> bool {
+    entries(bytes).is_some_and(|all| all.iter().any(|entry| entry.flags & FLAG_RELOCATABLE != 0))
+}
+
 /// A fat binary of uncompressed PTX, one entry for each capability.
 pub fn write(modules: &[(ComputeCapability, String)]) -> Vec<u8> {
+    write_with(modules, 0)
+}
+
+pub(crate) fn write_relocatable(modules: &[(ComputeCapability, String)]) -> Vec<u8> {
+    write_with(modules, FLAG_RELOCATABLE)
+}
+
+fn write_with(modules: &[(ComputeCapability, String)], flags: u64) -> Vec<u8> {
     let mut bytes = vec![0; HEADER_BYTES];
     for (capability, ptx) in modules {
         let padded = (ptx.len() + 1).next_multiple_of(8);
@@ -104,7 +119,7 @@ pub fn write(modules: &[(ComputeCapability, String)]) -> Vec<u8> {
         ENTRY_HEADER_LENGTH.write(&mut entry, ENTRY_HEADER_BYTES as u64);
         BODY_LENGTH.write(&mut entry, padded as u64);
         ENTRY_ARCHITECTURE.write(&mut entry, architecture(*capability));
-        ENTRY_FLAGS.write(&mut entry, FLAG_64_BIT | FLAG_LINUX);
+        ENTRY_FLAGS.write(&mut entry, FLAG_64_BIT | FLAG_LINUX | flags);
         entry[ENTRY_HEADER_BYTES..][..ptx.len()].copy_from_slice(ptx.as_bytes());
         bytes.extend(entry);
     }

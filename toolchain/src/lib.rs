@@ -5,6 +5,7 @@
 mod binary;
 pub mod cleanup;
 pub mod compiler;
+pub mod device_link;
 mod error;
 pub mod fatbin;
 mod program;

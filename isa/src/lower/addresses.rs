@@ -214,7 +214,7 @@ impl<'m> Lowering<'m> {
                     "`{}` is `.extern`, and this module does not define it",
                     variable.name
                 ))
-                .hint("modules are not linked to each other; put the definition in this one"));
+                .hint("define it here, or link the files with `exec --rdc` or `cc -rdc=true`"));
             }
             StateSpace::Global => {
                 let halves = [Uniform::SymbolLow(index as u32), Uniform::SymbolHigh(index as u32)];

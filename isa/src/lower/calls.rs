@@ -81,7 +81,8 @@ impl<'m> Lowering<'m> {
                 callee.name
             ))
             .hint(
-                "a kernel can call what its own file defines, and printf, assert, malloc and free",
+                "a kernel can call printf, assert, malloc, free and what its own file defines; \
+                 to link other files to it, build with `exec --rdc` or `cc -rdc=true`",
             ));
         }
         let service = self.module.service_spelling(&callee.name);

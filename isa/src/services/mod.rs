@@ -63,6 +63,11 @@ const SERVICES: [Service; 4] = [
     Service { name: "free", spelling: "free", parameters: 1, code: include_str!("free.ptx") },
 ];
 
+/// Whether the simulator supplies the function `name`.
+pub fn is_service(name: &str) -> bool {
+    SERVICES.iter().any(|service| service.name == name)
+}
+
 impl Module {
     /// PTX that, appended to the module's own, defines the services that it declares.
     pub fn missing_services(&self) -> Option<String> {

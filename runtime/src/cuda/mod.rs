@@ -13,6 +13,7 @@ mod driver_textures;
 mod functions;
 mod launches;
 mod library;
+mod linking;
 mod modules;
 mod pinned;
 mod process;

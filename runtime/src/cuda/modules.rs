@@ -3,6 +3,7 @@
 use super::Call;
 use super::calls::Api;
 use super::launches::Function;
+use super::linking::Links;
 use super::resources::Resource;
 use super::status::{Code, Status, require};
 use crate::server::new_handle;
@@ -27,6 +28,7 @@ pub struct Named {
 pub struct Registry {
     /// The fat binaries, by the address of their wrappers, in the order in which they came.
     images: Vec<(u64, Status<Arc<[u8]>>)>,
+    pub links: Links,
     loaded: BTreeMap<u64, Status<Module>>,
     /// The kernels, by the address of the host's stub or by the driver API's handle.
     pub functions: BTreeMap<u64, Function>,
@@ -58,6 +60,7 @@ impl Registry {
             images,
             functions,
             variables,
+            links: self.links.clone(),
             references: self.references.clone(),
             ..Self::default()
         }
@@ -84,8 +87,11 @@ impl Call<'_> {
             self.synchronize_implicitly()?;
             let context = self.context()?;
             for (handle, image) in self.process.registry.images.clone() {
-                let module = || load(&mut self.gpu, None, &image?);
-                self.process.registry.loaded.entry(handle).or_insert_with(module);
+                let Registry { links, loaded, .. } = &mut self.process.registry;
+                loaded.entry(handle).or_insert_with(|| match links.module(handle) {
+                    Some(linked) => load(&mut self.gpu, None, linked?.as_bytes()),
+                    None => load(&mut self.gpu, None, &image?),
+                });
                 self.process.resources.entry(Resource::Module(handle)).or_insert(context);
             }
         }
@@ -114,11 +120,15 @@ impl Call<'_> {
     }
 }
 
+fn ptx_for(gpu: &Gpu, fat_binary: &[u8]) -> Status<String> {
+    fatbin::ptx_for(fat_binary, gpu.device().reported_capability()).map_err(|error| {
+        Code::NoKernelImageForDevice.with(Error::input(error.message).help(error.help))
+    })
+}
+
 fn load(gpu: &mut Gpu, name: Option<&str>, image: &[u8]) -> Status<Module> {
     let ptx = if fatbin::total_length(image).is_some() {
-        fatbin::ptx_for(image, gpu.device().reported_capability()).map_err(|error| {
-            Code::NoKernelImageForDevice.with(Error::input(error.message).help(error.help))
-        })?
+        ptx_for(gpu, image)?
     } else if image.starts_with(b"\x7fELF") {
         let error = Error::input("the module is a cubin, and machine code is not simulated");
         return Err(Code::NoKernelImageForDevice.with(error.hint("compile it with `-ptx`")));
@@ -131,25 +141,33 @@ fn load(gpu: &mut Gpu, name: Option<&str>, image: &[u8]) -> Status<Module> {
     })
 }
 
-fn register_image(call: &mut Call<'_>, wrapper: u64) -> Status {
-    let image = call.read_image(wrapper).map(Arc::from);
+/// `base` and `file` tell which program or shared library the fat binary is in.
+fn register_image(call: &mut Call<'_>, wrapper: u64, base: u64, file: u64) -> Status {
+    let image: Status<Arc<[u8]>> = call.read_image(wrapper).map(Arc::from);
     // A library that was unloaded may have had the same address.
     call.process.resources.remove(&Resource::Module(wrapper));
     let registry = &mut call.process.registry;
     registry.loaded.remove(&wrapper);
     registry.images.retain(|(other, _)| *other != wrapper);
+    registry.links.forget(wrapper);
+    if let Some(bytes) = image.as_ref().ok().filter(|bytes| fatbin::is_relocatable(bytes)) {
+        let binary = (base, call.client.read_text(file)?);
+        if registry.links.add(binary, wrapper, ptx_for(&call.gpu, bytes)) != wrapper {
+            return Ok(());
+        }
+    }
     registry.images.push((wrapper, image));
     Ok(())
 }
 
 fn register_function(call: &mut Call<'_>, module: u64, stub: u64, _: u64, name: u64) -> Status {
-    let named = Named { module, name: call.client.read_text(name)? };
+    let named = call.process.registry.links.named(module, call.client.read_text(name)?);
     call.process.registry.functions.insert(stub, Function::new(named));
     Ok(())
 }
 
 fn register_variable(call: &mut Call<'_>, module: u64, stand_in: u64, _: u64, name: u64) -> Status {
-    let named = Named { module, name: call.client.read_text(name)? };
+    let named = call.process.registry.links.named(module, call.client.read_text(name)?);
     call.process.registry.variables.insert(stand_in, named);
     Ok(())
 }

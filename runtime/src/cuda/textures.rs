@@ -152,7 +152,7 @@ impl Binding {
 
 impl Call<'_> {
     fn add_reference(&mut self, module: u64, key: u64, name: u64, role: Role) -> Status {
-        let named = Named { module, name: self.client.read_text(name)? };
+        let named = self.process.registry.links.named(module, self.client.read_text(name)?);
         self.process.registry.references.insert(key, Reference { named, role });
         Ok(())
     }

@@ -9,6 +9,8 @@ pub fn demangle(name: &str, parameters: bool) -> String {
     let options = DemangleOptions::new().no_return_type();
     let options = if parameters { options } else { options.no_params() };
     let symbol = name.strip_prefix("__globfunc_").unwrap_or(name);
+    // Linking numbers the things of one name that several files have.
+    let symbol = symbol.rsplit_once("$unit").map_or(symbol, |(symbol, _)| symbol);
     let is_mangled = symbol.starts_with("_Z") && symbol.len() <= 4096;
     let plain = is_mangled
         .then(|| cpp_demangle::Symbol::new(symbol).ok()?.demangle_with_options(&options).ok());

@@ -37,6 +37,9 @@ pub struct Arguments {
     /// Let the program's clocks show how long simulating takes, not how long the GPU would
     #[arg(long)]
     real_clocks: bool,
+    /// Given by a program from `fermisim cc` as it starts itself again under the simulator
+    #[arg(long, hide = true)]
+    started_directly: bool,
     #[command(flatten)]
     output: OutputOptions,
     #[command(flatten)]
@@ -95,7 +98,10 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let mut outcome = Outcome::new(&mut gpu);
     outcome.errors.extend(errors.iter().map(Problem::from));
     outcome.warnings.extend(warnings.iter().map(Problem::from));
-    outputs.write(&outcome, &mut gpu, &sources)?;
+    match arguments.started_directly {
+        true => outputs.write_if_used(&outcome, &mut gpu, &sources)?,
+        false => outputs.write(&outcome, &mut gpu, &sources)?,
+    }
     arguments.probes.warn_if_unused(&outcome);
     let verdict =
         probes::verdict(&outcome).inspect_err(|error| terminal::warn(&format!("error: {error}")));

@@ -4,6 +4,7 @@ pub mod cc;
 pub mod compare;
 pub mod debug;
 pub mod devices;
+pub mod doctor;
 pub mod examples;
 pub mod exec;
 pub mod inspect;

@@ -1,5 +1,6 @@
 //! Options that several commands share.
 
+use crate::cli::terminal;
 use crate::files::{self, NewFile};
 use crate::{Device, Error, Gpu, Options, Result, Simd};
 use clap::Args;
@@ -157,9 +158,28 @@ pub struct ProgramOptions {
     #[arg(long = "Xcompiler", alias = "compiler-options", value_name = "FLAGS")]
     #[arg(value_delimiter = ',', allow_hyphen_values = true, help_heading = COMPILING)]
     host_flags: Vec<String>,
+    /// Compile plain C and C++ with this compiler, or with the one in this folder [default: clang]
+    #[arg(long, alias = "compiler-bindir", value_name = "PATH", help_heading = COMPILING)]
+    ccbin: Option<PathBuf>,
+    /// Link device code across files
+    #[arg(long, alias = "relocatable-device-code", value_name = "BOOL", help_heading = COMPILING)]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    rdc: Option<bool>,
     /// Whether stream 0 is shared, or each host thread's own
     #[arg(long, value_parser = ["legacy", "per-thread"], value_name = "KIND", help_heading = COMPILING)]
     default_stream: Option<String>,
+}
+
+/// The compiler that `-ccbin` names. Makefiles often name one that only their author had.
+pub fn host_compiler(name: &Path) -> Option<PathBuf> {
+    let found = fermisim_toolchain::compiler::find_host_compiler(name);
+    if found.is_none() {
+        let name = name.display();
+        terminal::warn(&format!(
+            "warning: there is no host compiler at `{name}`, so clang is used"
+        ));
+    }
+    found
 }
 
 impl ProgramOptions {
@@ -168,6 +188,8 @@ impl ProgramOptions {
         if self.default_stream.as_deref() == Some("per-thread") {
             options.defines.push(PER_THREAD_STREAMS.into());
         }
+        options.host_compiler = self.ccbin.as_deref().and_then(host_compiler);
+        options.relocatable = self.rdc == Some(true);
         options.host_flags = self.host_flags.clone();
         options.link_flags.extend(self.library_dirs.iter().map(|folder| format!("-L{folder}")));
         options.link_flags.extend(self.libraries.iter().map(|name| format!("-l{name}")));

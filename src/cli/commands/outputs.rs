@@ -76,6 +76,15 @@ impl Outputs {
         self.write_with(summary.as_deref().unwrap_or_default(), outcome, gpu, sources)
     }
 
+    /// As `write`, but with no summary of a run that gave the GPU no work. Build tools run programs
+    /// that only ask about the device, and take all that is printed for the answer.
+    pub fn write_if_used(self, outcome: &Outcome, gpu: &mut Gpu, sources: &Sources) -> Result<()> {
+        match outcome.report.copies.is_empty() && gpu.driver().profiles().is_empty() {
+            true => self.write_with("", outcome, gpu, sources),
+            false => self.write(outcome, gpu, sources),
+        }
+    }
+
     /// Writes the results of a run that `error` has ended, and returns that. Bad input leaves the
     /// files as they were, unless it is code that does not compile.
     pub fn fail(self, error: Error, gpu: &mut Gpu, sources: &Sources) -> Error {

@@ -11,12 +11,23 @@ static DIAGNOSTIC: LazyLock<Regex> = LazyLock::new(|| {
         .expect("it is valid")
 });
 
+/// What clang says of a kernel that device code launches.
+static LAUNCH_ON_DEVICE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"__global__ function .* in __(?:global|device|host__ __device)__ function")
+        .expect("it is valid")
+});
+
 /// The error that `failure` names, with the first cause in `printed`.
 pub fn explain(failure: &str, printed: &[u8]) -> Error {
     let printed = String::from_utf8_lossy(printed);
     let printed = COLOUR.replace_all(&printed, "");
     let error = match DIAGNOSTIC.captures(&printed) {
         Some(found) => match (found.get(4), found.get(2).map(|line| line.as_str().parse())) {
+            (_, Some(Ok(line))) if LAUNCH_ON_DEVICE.is_match(&found[3]) => Error::input(format!(
+                "{failure}: device code launches a kernel, and dynamic parallelism is not simulated"
+            ))
+            .hint("launch it from the host")
+            .stated_at(&found[1], line),
             (_, Some(Ok(line))) => {
                 Error::input(format!("{failure}: {}", &found[3])).stated_at(&found[1], line)
             }

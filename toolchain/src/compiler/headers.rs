@@ -4,6 +4,7 @@ use super::cache::{Cache, digest};
 use super::cannot;
 use crate::Result;
 use include_dir::{Dir, DirEntry, include_dir};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -42,6 +43,29 @@ fn files() -> Vec<(&'static Path, &'static [u8])> {
 /// The text of one of our headers, by its path under `include/`.
 pub fn header(name: &str) -> &'static str {
     HEADERS.get_file(name).and_then(|file| file.contents_utf8()).expect("the header is built in")
+}
+
+/// Whether `path`, which is that of one of our headers, comes before every `.cu` file.
+pub fn is_in_prelude(path: &Path) -> bool {
+    static NAMES: LazyLock<BTreeSet<&str>> = LazyLock::new(|| {
+        let (all, mut names, mut pending) = (files(), BTreeSet::new(), vec![PRELUDE]);
+        while let Some(name) = pending.pop() {
+            if names.insert(name) {
+                let named = all.iter().filter(|(path, _)| path.ends_with(name));
+                pending.extend(named.flat_map(|(_, text)| included_by(text)));
+            }
+        }
+        names
+    });
+    NAMES.iter().any(|name| path.ends_with(name))
+}
+
+/// The names in a header's `#include` lines, without any `../`.
+fn included_by(text: &[u8]) -> impl Iterator<Item = &str> {
+    let lines = str::from_utf8(text).unwrap_or_default().lines();
+    let names =
+        lines.filter_map(|line| line.strip_prefix("#include ")?.split(['"', '<', '>']).nth(1));
+    names.map(|name| name.trim_start_matches("../"))
 }
 
 pub fn write_into(folder: &Path) -> Result<()> {

@@ -1,5 +1,6 @@
 //! Drives clang: CUDA and OpenCL C to PTX, and host programs to executables.
 
+mod architectures;
 mod cache;
 mod crash;
 mod dependencies;
@@ -7,27 +8,34 @@ mod dialects;
 mod first_error;
 mod flags;
 mod headers;
+mod host_compiler;
 mod invoke;
 mod ir;
 mod link;
+mod link_errors;
 mod opencl;
 mod options;
 mod ptx;
 mod runtime_library;
 mod seal;
+mod survey;
 mod toolchain;
+mod toolkit;
 mod unit;
 
 pub use dependencies::files_read;
 pub use flags::Language;
 pub use headers::header;
+pub use host_compiler::find_host_compiler;
 pub use link::check_input;
 pub(crate) use link::is_buildable;
 pub use opencl::check_nd_range;
-pub use options::{BuildOptions, Targets};
+pub use options::{AFTER_FERMI, BuildOptions, FERMI, Targets};
 pub use runtime_library::RuntimeLibrary;
+pub use survey::{Part, Survey};
 pub use toolchain::Toolchain;
 pub(crate) use toolchain::{find_program, is_executable};
+pub use toolkit::TOOLKIT_VARIABLE;
 pub use unit::{is_device_source, is_opencl};
 
 use crate::Error;

@@ -2,9 +2,14 @@ use super::Language;
 use fermisim_isa::{ComputeCapability, Features};
 use std::path::{Path, PathBuf};
 
+pub const FERMI: ComputeCapability = ComputeCapability::new(2, 0);
+/// What every later architecture is compiled as.
+pub const AFTER_FERMI: ComputeCapability = ComputeCapability::new(7, 0);
+
 /// The capabilities for which an object file carries PTX, besides its first.
 #[derive(Clone, Debug, Hash)]
 pub enum Targets {
+    /// Those that the user has named. One after Fermi brings Fermi with it, if that compiles.
     Also(Vec<ComputeCapability>),
     /// Every capability that the source compiles for.
     All,
@@ -15,11 +20,15 @@ pub enum Targets {
 pub struct BuildOptions {
     /// The compiler, if it is not to be looked for.
     pub clang: Option<PathBuf>,
+    /// The compiler of plain C and C++, if it is not to be clang.
+    pub host_compiler: Option<PathBuf>,
     /// A libclc, for functions beyond OpenCL C 1.2: its bitcode, or the folder of that.
     pub libclc: Option<PathBuf>,
     /// The device to compile for.
     pub capability: ComputeCapability,
     pub targets: Targets,
+    /// As nvcc's `-rdc=true`: device code may use what other files define.
+    pub relocatable: bool,
     /// The language of every source file, in place of the one that its suffix implies.
     pub language: Option<Language>,
     pub include_dirs: Vec<PathBuf>,
@@ -48,9 +57,11 @@ impl Default for BuildOptions {
     fn default() -> Self {
         Self {
             clang: None,
+            host_compiler: None,
             libclc: None,
-            capability: ComputeCapability::new(2, 0),
+            capability: FERMI,
             targets: Targets::Also(Vec::new()),
+            relocatable: false,
             language: None,
             include_dirs: Vec::new(),
             defines: Vec::new(),
@@ -72,6 +83,20 @@ impl BuildOptions {
     /// What the device to compile for can do.
     pub(crate) fn features(&self) -> Features {
         Features::of(self.capability)
+    }
+
+    /// Whether the code is for chips after Fermi and for Fermi, so that either may fail to compile.
+    pub(super) fn has_fallback(&self) -> bool {
+        match &self.targets {
+            Targets::Also(named) => named.contains(&AFTER_FERMI),
+            Targets::All => true,
+        }
+    }
+
+    /// Whether a file that does not compile for `capability` is an error, whatever else it suits.
+    pub(super) fn requires(&self, capability: ComputeCapability) -> bool {
+        let is_named = matches!(&self.targets, Targets::Also(named) if named.contains(&capability));
+        !self.has_fallback() || (is_named && capability <= FERMI)
     }
 
     /// `None` for an object file, a library or anything else that is not source code.

@@ -3,10 +3,8 @@
 use super::dependencies::{Reads, Stamp};
 use super::flags::Flags;
 use super::toolchain::run;
-use super::{Toolchain, cannot, headers, read, write};
+use super::{Toolchain, write};
 use crate::{Error, Result};
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 const FLAGS: [&str; 4] = ["-O1", "-fPIC", "-pthread", "-w"];
@@ -69,34 +67,6 @@ impl Toolchain {
         write(&path, source)?;
         run(self.command().arg(&path).args(&flags.0).arg("-o").arg(output), FAILURE)?;
         Ok(Reads::default())
-    }
-
-    /// Writes a folder laid out as NVIDIA's toolkit is, for Makefiles that look inside one.
-    pub fn write_toolkit(
-        &self,
-        folder: &Path,
-        library: &RuntimeLibrary,
-        simulator: &Path,
-    ) -> Result<()> {
-        let nvcc = folder.join("bin/nvcc");
-        let quoted = simulator.to_string_lossy().replace('\'', r"'\''");
-        let is_ours = read(&nvcc).is_ok_and(|script| script.ends_with(b" cc \"$@\"\n"));
-        if !is_ours && folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
-            return Err(Error::input(format!("`{}` is not empty", folder.display()))
-                .hint("name a new folder"));
-        }
-        let archive = read(&self.archive(&[self.runtime_object(library, Some(simulator))?])?)?;
-        let _whole = crate::cleanup::hold();
-        for name in ["bin", "lib", "lib64"].map(|name| folder.join(name)) {
-            fs::create_dir_all(&name).map_err(|error| cannot("create", &name, &error))?;
-        }
-        write(&nvcc, format!("#!/bin/sh\nexec '{quoted}' cc \"$@\"\n"))?;
-        fs::set_permissions(&nvcc, Permissions::from_mode(0o755))
-            .map_err(|error| cannot("write", &nvcc, &error))?;
-        for name in ["lib/libcudart.a", "lib/libcuda.a", "lib64/libcudart.a", "lib64/libcuda.a"] {
-            write(&folder.join(name), &archive)?;
-        }
-        headers::write_into(&folder.join("include"))
     }
 }
 

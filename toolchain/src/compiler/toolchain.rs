@@ -11,7 +11,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
-const HOW_TO_INSTALL: &str = "install clang 14 or later (`sudo apt install clang`), or name it with `--clang PATH` or FERMISIM_CLANG";
+const HOW_TO_INSTALL: &str = "install clang 14 or later (`sudo apt install clang`), or name it with `--clang PATH` or FERMISIM_CLANG; `fermisim doctor` says what else is missing";
 
 /// A compiler, and the cache of what it has built.
 #[derive(Clone)]
@@ -19,12 +19,20 @@ pub struct Toolchain {
     /// Its path, and what changes when it is upgraded.
     pub(super) identity: (PathBuf, Stamp),
     is_users_choice: bool,
+    /// Whether it is the one that compiles CUDA, and not one that `-ccbin` has chosen.
+    pub(super) is_clang: bool,
     pub(super) cache: Cache,
 }
 
 impl Toolchain {
-    /// The clang that `options` or FERMISIM_CLANG names, else `clang`, else the newest `clang-N`.
     pub fn find(options: &BuildOptions) -> Result<Self> {
+        let (compiler, is_users_choice) = Self::find_clang(options)?;
+        Self::at(compiler, is_users_choice)
+    }
+
+    /// The clang that `options` or FERMISIM_CLANG names, else `clang`, else the newest `clang-N`;
+    /// and whether it was named.
+    pub(super) fn find_clang(options: &BuildOptions) -> Result<(PathBuf, bool)> {
         let from_environment = std::env::var_os("FERMISIM_CLANG").filter(|name| !name.is_empty());
         let named = options.clang.clone().or(from_environment.map(PathBuf::from));
         let found = match &named {
@@ -35,7 +43,7 @@ impl Toolchain {
                 .ok_or_else(|| "compiling needs clang, and there is none on PATH".to_owned()),
         };
         let compiler = found.map_err(|message| Error::input(message).hint(HOW_TO_INSTALL))?;
-        Self::at(compiler, named.is_some())
+        Ok((compiler, named.is_some()))
     }
 
     /// Finds clang, or else `cc` or `gcc`, since any of them can compile plain C.
@@ -53,7 +61,23 @@ impl Toolchain {
 
     fn at(compiler: PathBuf, is_users_choice: bool) -> Result<Self> {
         let stamp = Stamp::of(&compiler).map_err(|error| cannot("read", &compiler, &error))?;
-        Ok(Self { identity: (compiler, stamp), is_users_choice, cache: Cache::open()? })
+        Ok(Self {
+            identity: (compiler, stamp),
+            is_users_choice,
+            is_clang: true,
+            cache: Cache::open()?,
+        })
+    }
+
+    /// Another compiler, with the same cache.
+    pub(super) fn with_compiler(&self, compiler: &Path) -> Result<Self> {
+        let stamp = Stamp::of(compiler).map_err(|error| cannot("read", compiler, &error))?;
+        let is_clang = compiler == self.compiler();
+        Ok(Self { identity: (compiler.to_owned(), stamp), is_clang, ..self.clone() })
+    }
+
+    pub fn compiler(&self) -> &Path {
+        &self.identity.0
     }
 
     /// The folder that holds its `bin` and `lib`.
@@ -68,10 +92,14 @@ impl Toolchain {
         versions.into_iter().flatten().flatten().map(|entry| entry.path())
     }
 
-    /// Without clang's OpenMP runtime, which is a package apart, host code runs on one thread.
+    /// Whether clang's OpenMP runtime, which is a package apart, is installed.
+    pub(super) fn has_openmp(&self) -> bool {
+        self.resource_folders().any(|folder| folder.join("include/omp.h").exists())
+    }
+
+    /// Without that, host code runs on one thread.
     pub(super) fn drop_missing_openmp(&self, flags: &mut Flags) {
-        let is_installed = || self.resource_folders().any(|f| f.join("include/omp.h").exists());
-        flags.0.retain(|flag| flag != "-fopenmp" || is_installed());
+        flags.0.retain(|flag| flag != "-fopenmp" || self.has_openmp());
     }
 
     pub(super) fn command(&self) -> Command {

@@ -1,15 +1,20 @@
 //! Compiles one source file: to PTX, to an object file, or only through the preprocessor.
 
+use super::architectures::DeviceCode;
 use super::dependencies::Reads;
 use super::flags::{Flags, Language};
 use super::ir::UNOPTIMISED_IR;
-use super::toolchain::report;
-use super::{BuildOptions, Targets, Toolchain, headers, ptx, read, write};
-use crate::Result;
-use crate::fatbin;
-use fermisim_isa::ComputeCapability;
-use rayon::prelude::*;
+use super::toolchain::{report, run};
+use super::{BuildOptions, Toolchain, headers, ptx, read, write};
+use crate::device_link::Interface;
+use crate::{Result, fatbin};
+use std::hash::Hash;
 use std::path::{Path, PathBuf};
+
+/// clang registers no device code for a file that has only functions, and no kernel or variable.
+const ANCHOR: &str = "__attribute__((used)) static __device__ char __fermisim_anchor;\n";
+const OPTIMISED_IR_TO_OBJECT: [&str; 7] =
+    ["-xir", "-c", "-w", "-O2", "-fPIC", "-Xclang", "-disable-llvm-passes"];
 
 /// Whether `path` names source code for the device.
 pub fn is_device_source(path: &Path) -> bool {
@@ -41,7 +46,7 @@ impl Toolchain {
         self.read_ptx(&product, options)
     }
 
-    fn read_ptx(&self, path: &Path, options: &BuildOptions) -> Result<String> {
+    pub(super) fn read_ptx(&self, path: &Path, options: &BuildOptions) -> Result<String> {
         let is_users = |file: &str| self.is_users(file.as_ref());
         Ok(ptx::finish(&String::from_utf8_lossy(&read(path)?), is_users, options))
     }
@@ -53,87 +58,63 @@ impl Toolchain {
         language: Language,
         options: &BuildOptions,
     ) -> Result<PathBuf> {
-        let headers = headers::unpack(&self.cache)?;
-        let mut host = self.host_flags(language, options)?;
-        let device = (language == Language::Cuda).then(|| {
-            (
-                Flags::device(options, &headers),
-                UNOPTIMISED_IR,
-                &options.targets,
-                options.max_registers,
-                options.bypass_l1,
-            )
-        });
-        self.cache.file("unit.o", &self.recipe(source, (&host, device)), |output| {
-            let mut reads = Reads::default();
-            if language == Language::Cuda {
-                let embedded = output.with_extension("fatbin");
-                reads = self.write_fat_binary(source, options, &embedded)?;
-                host.add(["-Xclang", "-fcuda-include-gpubinary"]).add_with("-Xclang", embedded);
-            }
-            reads.merge(self.compile(source, host.add(["-c"]), output)?);
-            Ok(reads)
-        })
+        let (compiler, mut host) = self.for_host(language, options)?;
+        let device =
+            (language == Language::Cuda).then(|| self.device_recipe(options)).transpose()?;
+        self.cache.file(
+            "unit.o",
+            &compiler.recipe(source, (&host, device)),
+            |output| match language {
+                Language::Cuda => self.compile_cuda(source, options, host, output),
+                _ => compiler.compile_host(source, host.add(["-c"]), output),
+            },
+        )
     }
 
-    fn write_fat_binary(
+    /// A CUDA file's device code for all its architectures, as a file in the cache.
+    pub fn fat_binary(&self, source: &Path, options: &BuildOptions) -> Result<PathBuf> {
+        self.cache.file(
+            "unit.fatbin",
+            &self.recipe(source, self.device_recipe(options)?),
+            |output| {
+                let code = self.device_code(source, options, output)?;
+                write(output, fatbin::write(&code.modules)).map(|()| code.reads)
+            },
+        )
+    }
+
+    /// All that decides what device code a source file gives.
+    fn device_recipe(&self, options: &BuildOptions) -> Result<impl Hash> {
+        let flags = Flags::device(options, &headers::unpack(&self.cache)?);
+        let BuildOptions { targets, max_registers, bypass_l1, relocatable, .. } = options;
+        Ok((flags, targets, max_registers, bypass_l1, relocatable))
+    }
+
+    fn compile_cuda(
         &self,
         source: &Path,
         options: &BuildOptions,
-        path: &Path,
+        mut host: Flags,
+        output: &Path,
     ) -> Result<Reads> {
-        let headers = headers::unpack(&self.cache)?;
-        let compile_for = |capability: ComputeCapability| {
-            let own = BuildOptions { capability, ..options.clone() };
-            let mut flags = Flags::device(&own, &headers);
-            // The host pass sees the same code, and gives the warnings.
-            flags.add(["-S", "-w"]).add(UNOPTIMISED_IR);
-            let output = path.with_extension(format!("{capability}.ptx"));
-            let outcome = self.try_compile(source, &flags, &output)?;
-            let is_optional =
-                matches!(options.targets, Targets::All) && capability != options.capability;
-            if is_optional && !outcome.status.success() {
-                return Ok(None);
-            }
-            report(outcome, &format!("`{}` does not compile", source.display()))?;
-            self.finish_device_code(source, &output, options)?;
-            Ok(Some((
-                capability,
-                self.read_ptx(&output, &own)?,
-                self.reads(source, &flags, &output)?,
-            )))
-        };
-        let first = compile_for(options.capability)?;
-        let mut others = match &options.targets {
-            Targets::Also(listed) => listed.clone(),
-            Targets::All => {
-                self.distinct_capabilities(first.iter().flat_map(|built| &built.2.files))
-            }
-        };
-        others.retain(|&capability| capability != options.capability);
-        let rest = match others.is_empty() {
-            true => Vec::new(),
-            false => others.into_par_iter().map(compile_for).collect::<Result<_>>()?,
-        };
-        let (mut modules, mut all_reads) = (Vec::new(), Reads::default());
-        for (capability, ptx, reads) in rest.into_iter().flatten().chain(first) {
-            modules.push((capability, ptx));
-            all_reads.merge(reads);
+        let DeviceCode { modules, mut reads } = self.device_code(source, options, output)?;
+        let embedded = output.with_extension("fatbin");
+        host.add(["-Xclang", "-fcuda-include-gpubinary"]).add_with("-Xclang", &embedded);
+        if !options.relocatable {
+            write(&embedded, fatbin::write(&modules))?;
+            reads.merge(self.compile(source, host.add(["-c"]), output)?);
+            return Ok(reads);
         }
-        write(path, fatbin::write(&modules)).map(|()| all_reads)
-    }
-
-    /// The capabilities before Fermi for which `files` may compile differently. Our own headers
-    /// differ only in whether there are doubles.
-    fn distinct_capabilities<'a>(
-        &self,
-        files: impl Iterator<Item = &'a PathBuf>,
-    ) -> Vec<ComputeCapability> {
-        let asks = |text: Vec<u8>| memchr::memmem::find(&text, b"__CUDA_ARCH__").is_some();
-        let any_asks =
-            files.filter(|path| self.is_users(path)).any(|path| read(path).is_ok_and(asks));
-        let minors: &[u8] = if any_asks { &[0, 1, 2, 3] } else { &[0, 3] };
-        minors.iter().map(|&minor| ComputeCapability::new(1, minor)).collect()
+        write(&embedded, fatbin::write_relocatable(&modules))?;
+        let (anchor, ir) = (output.with_extension("h"), output.with_extension("ll"));
+        write(&anchor, ANCHOR)?;
+        host.add_with("-include", anchor);
+        reads.merge(self.compile(source, host.add(["-S", "-emit-llvm"]), &ir)?);
+        let interface = Interface::of(modules.iter().map(|(_, ptx)| ptx.as_str()));
+        write(&ir, interface.add_to(&String::from_utf8_lossy(&read(&ir)?)))?;
+        let mut command = self.command();
+        command.args(OPTIMISED_IR_TO_OBJECT).arg("-o").args([output, &ir]);
+        run(&mut command, &format!("`{}` does not compile", source.display())).map(|_| reads)
     }
 
     /// The source as the compiler of host code sees it.
@@ -145,7 +126,8 @@ impl Toolchain {
     ) -> Result<Vec<u8>> {
         let scratch = self.cache.scratch()?;
         let output = scratch.path().join("unit.i");
-        self.compile(source, self.host_flags(language, options)?.add(["-E"]), &output)?;
+        let (compiler, mut flags) = self.for_host(language, options)?;
+        compiler.compile_host(source, flags.add(["-E"]), &output)?;
         read(&output)
     }
 
@@ -157,7 +139,8 @@ impl Toolchain {
         with_system: bool,
     ) -> Result<Vec<PathBuf>> {
         let language = options.language_of(source).unwrap_or(Language::Cuda);
-        let files = match self.list_files(source, &self.host_flags(language, options)?)? {
+        let (compiler, flags) = self.for_host(language, options)?;
+        let files = match compiler.list_files(source, &flags)? {
             Ok(files) => files,
             Err(failed) => {
                 return report(failed, &format!("`{}` does not compile", source.display()))
@@ -167,11 +150,5 @@ impl Toolchain {
         let is_listed =
             |path: &PathBuf| self.is_users(path) || (with_system && !self.cache.holds(path));
         Ok(files.into_iter().filter(|path| path != source).filter(is_listed).collect())
-    }
-
-    fn host_flags(&self, language: Language, options: &BuildOptions) -> Result<Flags> {
-        let mut flags = Flags::host(language, options, &headers::unpack(&self.cache)?);
-        self.drop_missing_openmp(&mut flags);
-        Ok(flags)
     }
 }

@@ -1,16 +1,20 @@
 //! `fermisim cc`
 
+mod flags;
+mod identity;
 mod request;
 
 use crate::build_error::from_toolchain;
 use crate::cli::terminal;
 use crate::files::{self, Destination, NewFile};
-use crate::{Device, Error, Gpu, Options, Result};
+use crate::{ComputeCapability, Device, Error, Gpu, Options, Result};
 use fermisim_runtime::cuda::LIBRARY;
-use fermisim_toolchain::compiler::{Language, check_input};
-use fermisim_toolchain::{Toolchain, fatbin};
+use fermisim_toolchain::compiler::{AFTER_FERMI, Language, check_input};
+use fermisim_toolchain::{BuildOptions, Toolchain};
 use request::{Goal, Request};
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
 
 #[derive(clap::Args)]
 #[command(disable_help_flag = true)]
@@ -26,47 +30,66 @@ Compile and link as nvcc does, as in `make NVCC=\"fermisim cc\"`
 Usage: fermisim cc [FLAGS] FILE...
 
 What to make (a program, unless one of these is given):
-  -c  -lib  -shared  -ptx  -cubin  -fatbin  -E  -M  -MM
+  -c  -dc  -dlink  -lib  -shared  -ptx  -cubin  -fatbin  -E  -M  -MM
   -o FILE  -odir FOLDER  -MD  -MMD  -MP  -MF FILE  -MT TARGET
-  --toolkit FOLDER    write bin/nvcc, include/ and lib64/, for a Makefile that also calls gcc
+  --toolkit FOLDER    write bin/nvcc, include/ and lib64/, for CMake or a Makefile that calls gcc
 
 Source and host code:
   -I  -D  -U  -isystem  -include  -x c|c++|cu  -std  -O  -g  -w  -m64
   -l  -L  -Xcompiler FLAGS  -Xlinker FLAGS  --clang PATH
+  -ccbin PATH         the compiler of plain C and C++ files, or its folder
 
 Device code:
   -arch  -code  -gencode  --device NAME    [default: every device]
+  -rdc=true           link device code across files
   -use_fast_math  -ftz  -prec-div  -prec-sqrt  -fmad  -maxrregcount N
   -Xptxas -v  -Xptxas -dlcm=cg
+
+Others:
+  -run  -run-args A,B  --options-file FILE  -forward-unknown-to-host-compiler  -v  --version
 
 nvcc's long spellings work too. Run the program with `fermisim exec`, or directly.
 ";
 
-pub fn run(arguments: &Arguments) -> Result<()> {
-    let request = Request::parse(&arguments.words)?;
+pub fn run(arguments: &Arguments) -> Result<ExitCode> {
+    let mut request = Request::parse(&arguments.words)?;
+    request.build.defines.extend(identity::version_macros(&request.inputs, &request.build));
     match request.goal {
-        Goal::Help => return terminal::print(HELP),
-        Goal::Version => {
-            return terminal::print(&format!("fermisim cc {}\n", env!("CARGO_PKG_VERSION")));
-        }
-        Goal::Toolkit => {}
-        _ => check_files(&request)?,
+        Goal::Help => terminal::print(HELP)?,
+        Goal::Version => terminal::print(&identity::version())?,
+        _ => make(&request)?,
     }
+    if !request.runs || request.goal != Goal::Program {
+        return Ok(ExitCode::SUCCESS);
+    }
+    let program = Path::new(".").join(request.output_or("a.out"));
+    let status = Command::new(&program).args(&request.run_arguments).status();
+    let status = status.map_err(|error| files::cannot("run", &program, &error))?;
+    let code = status.code().or(status.signal().map(|signal| 128 + signal));
+    Ok(ExitCode::from(code.unwrap_or(1) as u8))
+}
+
+fn make(request: &Request) -> Result<()> {
     let build = &request.build;
-    let toolchain = Toolchain::find(build).map_err(from_toolchain)?;
-    let output =
-        |default: &str| request.output.clone().unwrap_or(request.output_folder.join(default));
+    let toolchain = Toolchain::find(build).map_err(from_toolchain);
+    if let Some(toolchain) = toolchain.as_ref().ok().filter(|_| request.is_verbose) {
+        identity::show_settings(toolchain, build);
+    }
+    if request.goal != Goal::Toolkit {
+        check_files(request)?;
+    }
+    let toolchain = toolchain?;
     let simulator = || {
         std::env::current_exe().map_err(|error| files::cannot("find", "fermisim".as_ref(), &error))
     };
     match request.goal {
         Goal::Toolkit => {
             return toolchain
-                .write_toolkit(&output(""), &LIBRARY, &simulator()?)
+                .write_toolkit(&request.output_or(""), &LIBRARY, &simulator()?)
                 .map_err(from_toolchain);
         }
         Goal::Program => {
-            let destination = Destination::claim(&output("a.out"))?;
+            let destination = Destination::claim(&request.output_or("a.out"))?;
             let built = toolchain.program(&request.inputs, build, &LIBRARY, Some(&simulator()?));
             let program = read(&built.map_err(from_toolchain)?)?;
             let file = create(&destination)?;
@@ -74,17 +97,22 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             file.write_with(|out| out.write_all(&program))?;
         }
         Goal::Archive => {
-            let destination = Destination::claim(&output("a.a"))?;
+            let destination = Destination::claim(&request.output_or("a.a"))?;
             let objects = toolchain.objects(&request.inputs, build).map_err(from_toolchain)?;
             let archive = toolchain.archive(&objects).map_err(from_toolchain)?;
             write(&destination, &read(&archive)?)?;
         }
-        Goal::Preprocessed | Goal::Dependencies => describe_all(&request, &toolchain)?,
-        _ => translate_each(&request, &toolchain)?,
+        Goal::DeviceLink => {
+            let destination = Destination::claim(&request.output_or("a_dlink.o"))?;
+            let object = toolchain.device_link(&request.inputs, build).map_err(from_toolchain)?;
+            write(&destination, &read(&object)?)?;
+        }
+        Goal::Preprocessed | Goal::Dependencies => describe_all(request, &toolchain)?,
+        _ => translate_each(request, &toolchain)?,
     }
     let is_cuda = |input: &&PathBuf| build.language_of(input) == Some(Language::Cuda);
     for source in request.inputs.iter().filter(is_cuda).filter(|_| request.shows_resources) {
-        show_resources(&request, &toolchain, source)?;
+        show_resources(request, &toolchain, source)?;
     }
     Ok(())
 }
@@ -167,11 +195,10 @@ fn translate_each(request: &Request, toolchain: &Toolchain) -> Result<()> {
         jobs.push((source, language, product, rules));
     }
     for (source, language, product, rules) in jobs {
-        let ptx = || toolchain.ptx(source, build).map_err(from_toolchain);
         let bytes = match request.goal {
             // There is no machine code, and `cuModuleLoad` takes PTX under any name.
-            Goal::Ptx | Goal::Cubin => ptx()?.into_bytes(),
-            Goal::FatBinary => fatbin::write(&[(build.capability, ptx()?)]),
+            Goal::Ptx | Goal::Cubin => sole_ptx(request, toolchain, source)?.1.into_bytes(),
+            Goal::FatBinary => read(&toolchain.fat_binary(source, build).map_err(from_toolchain)?)?,
             _ => read(&toolchain.object(source, language, build).map_err(from_toolchain)?)?,
         };
         write(&product, &bytes)?;
@@ -201,15 +228,30 @@ fn rule(request: &Request, toolchain: &Toolchain, source: &Path, object: &Path) 
     Ok(text)
 }
 
+/// The PTX of `source` for one of its architectures, and which that is.
+fn sole_ptx(
+    request: &Request,
+    toolchain: &Toolchain,
+    source: &Path,
+) -> Result<(ComputeCapability, String)> {
+    let capability = match request.prefers_later()? {
+        true => AFTER_FERMI,
+        false => toolchain.sole_capability(source, &request.build).map_err(from_toolchain)?,
+    };
+    let build = BuildOptions { capability, ..request.build.clone() };
+    Ok((capability, toolchain.ptx(source, &build).map_err(from_toolchain)?))
+}
+
 /// What ptxas says with `-v`.
 fn show_resources(request: &Request, toolchain: &Toolchain, source: &Path) -> Result<()> {
-    let capability = request.build.capability;
-    let device = Device::with_capability(capability);
+    let (capability, ptx) = sole_ptx(request, toolchain, source)?;
+    let is_later = |board: &Device| board.reported_capability() == capability;
+    let device =
+        Device::with_capability(capability).or_else(|| Device::boards().into_iter().find(is_later));
     let device =
         device.ok_or_else(|| Error::input(format!("no board has capability {capability}")))?;
     let mut options = Options::default();
     options.jobs = 1;
-    let ptx = toolchain.ptx(source, &request.build).map_err(from_toolchain)?;
     let module = Gpu::with_options(&device, &options)?.load(&source.to_string_lossy(), &ptx)?;
     for name in module.kernel_names() {
         terminal::warn(&match module.kernel(name) {

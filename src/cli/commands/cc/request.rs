@@ -1,9 +1,12 @@
 //! nvcc's command line.
 
-use crate::cli::commands::options::{PER_THREAD_STREAMS, find_device};
+use super::flags::{self, Takes};
+use crate::cli::commands::options::{
+    PER_THREAD_STREAMS, default_device, find_device, host_compiler,
+};
 use crate::{ComputeCapability, Error, Result};
 use fermisim_toolchain::BuildOptions;
-use fermisim_toolchain::compiler::{Language, Targets};
+use fermisim_toolchain::compiler::{AFTER_FERMI, FERMI, Language, Targets};
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
@@ -14,6 +17,7 @@ pub enum Goal {
     Program,
     Object,
     Archive,
+    DeviceLink,
     Ptx,
     Cubin,
     FatBinary,
@@ -42,157 +46,79 @@ pub struct Request {
     pub output_folder: PathBuf,
     pub rules: Rules,
     pub shows_resources: bool,
+    pub is_verbose: bool,
+    /// Whether to run the program once it is built, and with what.
+    pub runs: bool,
+    pub run_arguments: Vec<String>,
     pub build: BuildOptions,
+    links_device_code: bool,
+    device: Option<String>,
     architectures: BTreeSet<ComputeCapability>,
     real_architectures: BTreeSet<ComputeCapability>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Takes {
-    Nothing,
-    /// `-flag VALUE` or `-flag=VALUE`; one letter may have it joined on.
-    Value,
-    /// A flag that takes several values, with commas between them.
-    List,
-}
-use Takes::{List, Nothing, Value};
-
-/// Each flag's short and long name.
-const FLAGS: &[(&str, &str, Takes)] = &[
-    ("c", "compile", Nothing),
-    ("link", "link", Nothing),
-    ("lib", "lib", Nothing),
-    ("ptx", "ptx", Nothing),
-    ("cubin", "cubin", Nothing),
-    ("fatbin", "fatbin", Nothing),
-    ("E", "preprocess", Nothing),
-    ("M", "generate-dependencies", Nothing),
-    ("MM", "generate-nonsystem-dependencies", Nothing),
-    ("MD", "generate-dependencies-with-compile", Nothing),
-    ("MMD", "generate-nonsystem-dependencies-with-compile", Nothing),
-    ("MP", "generate-dependency-targets", Nothing),
-    ("MF", "dependency-output", Value),
-    ("MT", "dependency-target-name", Value),
-    ("h", "help", Nothing),
-    ("V", "version", Nothing),
-    ("o", "output-file", Value),
-    ("odir", "output-directory", Value),
-    ("x", "x", Value),
-    ("I", "include-path", List),
-    ("isystem", "system-include", List),
-    ("include", "pre-include", List),
-    ("D", "define-macro", Value),
-    ("U", "undefine-macro", List),
-    ("l", "library", List),
-    ("L", "library-path", List),
-    ("shared", "shared", Nothing),
-    ("O", "optimize", Value),
-    ("g", "debug", Nothing),
-    ("pg", "profile", Nothing),
-    ("w", "disable-warnings", Nothing),
-    ("m", "machine", Value),
-    ("std", "std", Value),
-    ("Xcompiler", "compiler-options", List),
-    ("Xlinker", "linker-options", List),
-    ("Xptxas", "ptxas-options", List),
-    ("arch", "gpu-architecture", Value),
-    ("arch", "gpu-name", Value),
-    ("code", "gpu-code", List),
-    ("gencode", "generate-code", Value),
-    ("maxrregcount", "maxrregcount", Value),
-    ("use_fast_math", "use_fast_math", Nothing),
-    ("use_fast_math", "use-fast-math", Nothing),
-    ("ftz", "ftz", Value),
-    ("prec-div", "prec-div", Value),
-    ("prec-sqrt", "prec-sqrt", Value),
-    ("fmad", "fmad", Value),
-    ("default-stream", "default-stream", Value),
-    ("res-usage", "resource-usage", Nothing),
-    ("rdc", "relocatable-device-code", Value),
-    ("dc", "device-c", Nothing),
-    ("dlink", "device-link", Nothing),
-    ("device", "device", Value),
-    ("clang", "clang", Value),
-    ("toolkit", "toolkit", Value),
-];
-
-/// Flags that ask for what is always so, or are about tools that are not run.
-const WITHOUT_EFFECT: &[(&str, &str, Takes)] = &[
-    ("G", "device-debug", Nothing),
-    ("G0", "G0", Nothing),
-    ("lineinfo", "generate-line-info", Nothing),
-    ("v", "verbose", Nothing),
-    ("keep", "keep", Nothing),
-    ("keep-dir", "keep-dir", Value),
-    ("save-temps", "save-temps", Nothing),
-    ("ccbin", "compiler-bindir", Value),
-    ("cudart", "cudart", Value),
-    ("t", "threads", Value),
-    ("Xopencc", "opencc-options", Value),
-    ("Xcudafe", "Xcudafe", Value),
-    ("Xfatbin", "Xfatbin", Value),
-    ("Werror", "Werror", Value),
-    ("host-compilation", "host-compilation", Value),
-    ("pthread", "pthread", Nothing),
-    ("expt-relaxed-constexpr", "expt-relaxed-constexpr", Nothing),
-    ("expt-extended-lambda", "expt-extended-lambda", Nothing),
-    ("extended-lambda", "extended-lambda", Nothing),
-    ("Wno-deprecated-gpu-targets", "Wno-deprecated-gpu-targets", Nothing),
-    ("Wno-deprecated-declarations", "Wno-deprecated-declarations", Nothing),
-    ("forward-unknown-to-host-compiler", "forward-unknown-to-host-compiler", Nothing),
-];
-
-/// The flag that `word` is, and the value that it holds.
-fn identify(word: &str) -> Result<(&'static str, Takes, Option<&str>)> {
-    let all = || FLAGS.iter().chain(WITHOUT_EFFECT);
-    let bare = word.trim_start_matches('-');
-    let (name, value) = bare.split_once('=').map_or((bare, None), |(a, b)| (a, Some(b)));
-    let named = all().find(|(short, long, _)| name == *short || name == *long);
-    if let Some(&(short, _, takes)) = named.filter(|flag| flag.2 != Nothing || value.is_none()) {
-        return Ok((short, takes, value));
-    }
-    let joined = word.get(1..2).filter(|letter| match *letter {
-        "O" | "m" => word[2..].parse::<u8>().is_ok(),
-        _ => "IDULl".contains(letter),
-    });
-    match all().find(|(short, ..)| Some(*short) == joined) {
-        Some(&(short, _, takes)) => Ok((short, takes, Some(&word[2..]))),
-        None => Err(Error::input(format!("`fermisim cc` has no flag `{word}`"))
-            .help(fermisim_isa::did_you_mean(word, all().map(|(short, ..)| format!("-{short}"))))
-            .hint("see `fermisim cc --help`; the host compiler's flags go after `-Xcompiler`")),
-    }
-}
-
 impl Request {
     pub fn parse(words: &[String]) -> Result<Self> {
-        let (mut request, mut words) = (Self::default(), words.iter());
+        let words = flags::expand(words.to_vec(), 0)?;
+        let is_forwarding = |word: &String| {
+            matches!(flags::identify(word), Some(("forward-unknown-to-host-compiler", ..)))
+        };
+        let forwards_unknown = words.iter().any(is_forwarding);
+        let (mut request, mut words) =
+            (Self::default(), words.iter().map(String::as_str).peekable());
         while let Some(word) = words.next() {
-            if !word.starts_with('-') {
-                request.inputs.extend((!word.is_empty()).then(|| word.into()));
-                continue;
-            }
             // A bare `-O` is gcc's `-O1`.
-            let (flag, takes, joined) = identify(if word == "-O" { "-O1" } else { word })?;
-            if takes == Nothing {
-                request.switch_on(flag)?;
-                continue;
-            }
-            let value = joined.or_else(|| words.next().map(String::as_str));
-            let value = value.ok_or_else(|| Error::input(format!("`{word}` needs a value")))?;
-            match takes {
-                List => items(value).try_for_each(|item| request.set(flag, item))?,
-                _ => request.set(flag, value)?,
+            match flags::identify(if word == "-O" { "-O1" } else { word }) {
+                Some((flag, Takes::Nothing, _)) => request.switch_on(flag),
+                Some(("Werror", _, None)) => {
+                    words.next_if(|kinds| items(kinds).all(|k| flags::WARNING_KINDS.contains(&k)));
+                }
+                Some((flag, takes, joined)) => {
+                    let value = joined.or_else(|| words.next());
+                    let value = value.ok_or_else(|| flags::needs_value(word))?;
+                    match takes {
+                        Takes::List => items(value).try_for_each(|item| request.set(flag, item))?,
+                        _ => request.set(flag, value)?,
+                    }
+                }
+                None if word.is_empty() => {}
+                None if !word.starts_with('-') => request.inputs.push(word.into()),
+                None if forwards_unknown || flags::is_host_flag(word) => request.add_for_host(word),
+                None => return Err(flags::unknown(word)),
             }
         }
+        request.choose_goal()?;
         request.choose_targets();
         Ok(request)
     }
 
-    fn switch_on(&mut self, flag: &str) -> Result<()> {
+    /// The file to make, which is called `default` unless `-o` names it.
+    pub fn output_or(&self, default: &str) -> PathBuf {
+        self.output.clone().unwrap_or(self.output_folder.join(default))
+    }
+
+    /// Whether the code is for a board with the features of later chips, where it cannot be for both
+    /// that and Fermi.
+    pub fn prefers_later(&self) -> Result<bool> {
+        let may_be_later = self.architectures.last().is_none_or(|&newest| newest == AFTER_FERMI);
+        let device = || find_device(&self.device.clone().unwrap_or_else(default_device));
+        Ok(may_be_later && device()?.reported_capability().major() > 2)
+    }
+
+    fn add_for_host(&mut self, flag: &str) {
+        // The place of a linker's flag among the libraries matters.
+        match flag.starts_with("-Wl,") {
+            true => self.build.link_flags.push(flag.into()),
+            false => self.build.host_flags.push(flag.into()),
+        }
+    }
+
+    fn switch_on(&mut self, flag: &str) {
+        self.build.relocatable |= flag == "dc";
         self.rules.without_system_headers |= flag.starts_with("MM");
         match flag {
             "link" => self.goal = Goal::Program,
-            "c" if self.goal == Goal::Program => self.goal = Goal::Object,
+            "c" | "dc" | "dw" if self.goal == Goal::Program => self.goal = Goal::Object,
             "lib" => self.goal = Goal::Archive,
             "ptx" => self.goal = Goal::Ptx,
             "cubin" => self.goal = Goal::Cubin,
@@ -208,10 +134,11 @@ impl Request {
             "g" | "pg" => self.build.host_flags.push(format!("-{flag}")),
             "use_fast_math" => self.build.fast_math = true,
             "res-usage" => self.shows_resources = true,
-            "dc" | "dlink" => return Err(no_separate_compilation(flag)),
+            "dlink" => (self.links_device_code, self.build.relocatable) = (true, true),
+            "v" => self.is_verbose = true,
+            "run" => self.runs = true,
             _ => {}
         }
-        Ok(())
     }
 
     fn set(&mut self, flag: &str, value: &str) -> Result<()> {
@@ -237,19 +164,35 @@ impl Request {
             "m" if value != "64" => return Err(invalid("64 alone")),
             // As far as old programs use them, the standards before C++14 are subsets of it.
             "std" if ["c++98", "c++03", "c++0x", "c++11"].contains(&value) => {}
+            // Older clangs know C++23 only by its working name.
+            "std" if value == "c++23" => build.flags.push("-std=gnu++2b".into()),
             "std" => build.flags.push(format!("-std={}", value.replacen("c++", "gnu++", 1))),
-            "Xcompiler" => build.host_flags.extend(words()),
+            "ccbin" => build.host_compiler = host_compiler(value.trim_matches('"').as_ref()),
+            "Xcompiler" => host_flags(value).iter().for_each(|flag| self.add_for_host(flag)),
+            "run-args" => self.run_arguments.extend(words()),
             "Xlinker" => build.link_flags.extend(words().map(|word| format!("-Wl,{word}"))),
             "Xptxas" => words().try_for_each(|word| self.set_for_assembler(&word))?,
             "arch" if matches!(value, "native" | "all" | "all-major") => {}
             "arch" => self.architectures.extend([architecture(value)?]),
             "code" => self.real_architectures.extend([architecture(value)?]),
+            // CMake's `native`, if the default board is a real one.
+            "gencode" if value == "arch=compute_20,code=[sm_20]" => {
+                self.architectures.insert(AFTER_FERMI);
+            }
             "gencode" => {
                 let name = items(value).find_map(|item| item.strip_prefix("arch="));
                 let name = name.ok_or_else(|| invalid("`arch=compute_NN,code=sm_NN`"))?;
                 self.architectures.insert(architecture(name)?);
             }
-            "device" => self.architectures.extend([find_device(value)?.reported_capability()]),
+            "device" => {
+                let capability = find_device(value)?.reported_capability();
+                self.device = Some(value.into());
+                self.architectures.insert(if capability.major() > 2 {
+                    AFTER_FERMI
+                } else {
+                    capability.min(FERMI)
+                });
+            }
             "maxrregcount" => {
                 let limit = value.parse().map_err(|_| invalid("a number"))?;
                 build.max_registers = (limit > 0).then_some(limit);
@@ -264,7 +207,7 @@ impl Request {
             "prec-div" => build.approximate_division = Some(!truth()?),
             "prec-sqrt" => build.approximate_root = Some(!truth()?),
             "fmad" => build.contract = truth()?,
-            "rdc" if truth()? => return Err(no_separate_compilation("rdc=true")),
+            "rdc" => build.relocatable = truth()?,
             "clang" => build.clang = Some(value.into()),
             "toolkit" => (self.goal, self.output) = (Goal::Toolkit, Some(value.into())),
             _ => {}
@@ -281,7 +224,21 @@ impl Request {
                 self.build.bypass_l1 = mode == "cg"
             }
             ("O0" | "O1" | "O2" | "O3" | "O4" | "w" | "mem" | "abi" | "opt-level", _) => {}
+            ("Werror" | "disable-warnings" | "allow-expensive-optimizations" | "lineinfo", _) => {}
+            (name, _) if name.starts_with("warn") => {}
             _ => return Err(Error::input(format!("`-Xptxas {word}` is not supported"))),
+        }
+        Ok(())
+    }
+
+    fn choose_goal(&mut self) -> Result<()> {
+        match (self.links_device_code, self.goal) {
+            (true, Goal::Program | Goal::Object) => self.goal = Goal::DeviceLink,
+            (true, Goal::Ptx | Goal::Cubin | Goal::FatBinary) => {
+                return Err(Error::input("`-dlink` makes only an object file")
+                    .hint("for `cuModuleLoad`, include the files in one, and compile that"));
+            }
+            _ => {}
         }
         Ok(())
     }
@@ -290,7 +247,8 @@ impl Request {
         if self.architectures.is_empty() {
             self.architectures.extend(self.real_architectures.first());
         }
-        self.build.capability = self.architectures.last().copied().unwrap_or(self.build.capability);
+        let newest = self.architectures.last().copied().unwrap_or(FERMI);
+        self.build.capability = newest.min(FERMI);
         self.build.targets = match self.architectures.is_empty() {
             true => Targets::All,
             false => Targets::Also(self.architectures.iter().copied().collect()),
@@ -310,18 +268,34 @@ fn definitions(list: &str) -> Vec<String> {
     }
 }
 
-/// The capability of `sm_13` or `compute_13`. Those after Fermi are compiled as Fermi.
+/// The flags in the value of `-Xcompiler`. A comma parts them, unless it is inside one, as in
+/// `-Wl,-rpath,lib` or `-fsanitize=address,undefined`.
+fn host_flags(list: &str) -> Vec<String> {
+    let mut flags: Vec<String> = Vec::new();
+    for word in list.split_whitespace() {
+        let first = flags.len();
+        for item in items(word) {
+            let is_open = |flag: &str| {
+                ["-Wl", "-Wa", "-Wp"].contains(&flag.split(',').next().unwrap_or(flag))
+                    || (flag.contains('=') && !item.starts_with('-'))
+            };
+            match flags[first..].last_mut() {
+                Some(flag) if is_open(flag) => flag.extend([",", item]),
+                _ => flags.push(item.into()),
+            }
+        }
+    }
+    flags
+}
+
+/// The capability that `sm_13` or `compute_13` is compiled as.
 fn architecture(name: &str) -> Result<ComputeCapability> {
-    let digits = name.strip_prefix("sm_").or(name.strip_prefix("compute_"));
+    let digits = ["sm_", "compute_", "lto_"].iter().find_map(|prefix| name.strip_prefix(prefix));
     match digits.and_then(|digits| digits.trim_end_matches(['a', 'f']).parse::<u16>().ok()) {
         Some(number @ 10..=13) => Ok(ComputeCapability::new(1, number as u8 - 10)),
-        Some(20..) => Ok(ComputeCapability::new(2, 0)),
+        Some(20..30) => Ok(FERMI),
+        Some(30..) => Ok(AFTER_FERMI),
         _ => Err(Error::input(format!("`{name}` is not an architecture"))
             .hint("write one such as `sm_13` or `compute_20`")),
     }
-}
-
-fn no_separate_compilation(flag: &str) -> Error {
-    Error::input(format!("`-{flag}` is not supported: device code cannot be linked"))
-        .hint("include a device function's source where it is called, and compile with `-c`")
 }

@@ -1,0 +1,21 @@
+# CUDA as a language of the project, and the targets of FindCUDAToolkit.
+cmake_minimum_required(VERSION 3.25)
+project(languages LANGUAGES C CUDA)
+find_package(CUDAToolkit REQUIRED)
+enable_testing()
+
+set(CMAKE_CUDA_STANDARD 17)
+set(CMAKE_CUDA_SEPARABLE_COMPILATION ON)
+add_library(parts STATIC ../linking/other.cu ../linking/device.cu)
+add_executable(linked ../linking/main.cu)
+target_link_libraries(linked parts CUDA::nvtx3)
+add_test(NAME linked COMMAND linked)
+set_tests_properties(linked PROPERTIES PASS_REGULAR_EXPRESSION "main other 11 22 33 101")
+
+set(CMAKE_CUDA_SEPARABLE_COMPILATION OFF)
+add_library(arch SHARED ../compiler/arch.cu)
+add_executable(plain main.c)
+target_link_libraries(plain arch CUDA::cudart CUDA::cudart_static CUDA::cuda_driver)
+add_test(NAME real_board COMMAND plain 200)
+add_test(NAME what_if_board COMMAND plain 700)
+set_tests_properties(what_if_board PROPERTIES ENVIRONMENT FERMISIM_DEVICE=gtx480-plus)

@@ -9,7 +9,8 @@ use super::devices;
 use super::resources::Resource;
 use super::status::{Code, Status, require};
 use crate::server::{PAGE_BYTES, PageTable, Window};
-use fermisim_sim::driver::{Advice, HostBacking, PINNED};
+use fermisim_isa::Symbol;
+use fermisim_sim::driver::{Advice, HostBacking, PINNED, plain_name};
 use fermisim_sim::{Error, Gpu, Result};
 use std::collections::BTreeMap;
 use std::ops::{Range, RangeBounds};
@@ -73,17 +74,19 @@ impl ManagedMemory {
         Ok(start)
     }
 
-    /// The address of a `__managed__` variable of `module`, which is placed when first asked for.
+    /// The address of a `__managed__` variable of `module`, which is placed and given its
+    /// first value when it is first asked for.
     pub fn variable(
         &mut self,
-        (module, name): (u64, &str),
-        bytes: u64,
+        module: u64,
+        symbol: &Symbol,
         gpu: &mut Gpu,
         window: &mut Window,
     ) -> Result<u64> {
-        let key = (module, name.to_owned());
+        let key = (module, symbol.name.clone());
         if !self.variables.contains_key(&key) {
-            let start = self.add(&fermisim_sim::driver::plain_name(name), bytes, gpu, window)?;
+            let (start, initial) = (self.add(&plain_name(&symbol.name), symbol.bytes, gpu, window)?, &symbol.initial);
+            gpu.driver().peek(start, initial.len() as u64, |bytes| bytes.copy_from_slice(initial))?;
             self.variables.insert(key.clone(), start);
         }
         Ok(self.variables[&key])
@@ -126,14 +129,17 @@ impl Call<'_> {
         Ok(())
     }
 
-    /// If the variable at `start` is managed, makes the host's `stand_in` for it the same bytes.
-    pub fn share_variable(&mut self, start: u64, stand_in: u64) -> Status {
-        let Some(block) = self.process.managed.blocks.get_mut(&start) else { return Ok(()) };
-        if block.alias.is_some() || !stand_in.is_multiple_of(PAGE_BYTES) {
-            return Ok(());
+    /// Places a managed variable, and makes the host's `stand_in` for it the same bytes.
+    pub fn share_variable(&mut self, module: u64, symbol: &Symbol, stand_in: u64) -> Status {
+        if !self.gpu.device().managed_memory {
+            let what = format!("the `__managed__` variable `{}`", plain_name(&symbol.name));
+            return Err(Code::NotSupported.with(self.gpu.device().lacks(&what, "managed memory")));
         }
-        block.alias = Some(stand_in);
-        let bytes = block.bytes;
+        self.prepare_managed_memory()?;
+        require(stand_in.is_multiple_of(PAGE_BYTES), Code::InvalidValue)?;
+        let (managed, bytes) = (&mut self.process.managed, symbol.bytes);
+        let start = managed.variable(module, symbol, &mut self.gpu, &mut self.server.window.lock())?;
+        managed.blocks.insert(start, Block { bytes, alias: Some(stand_in) });
         self.process.managed.by_alias.insert(stand_in, start);
         self.client.alias(start, bytes.next_multiple_of(PAGE_BYTES), stand_in)?;
         if can_be_on_device(stand_in) {

@@ -15,6 +15,7 @@ mod functions;
 mod graphs;
 mod launches;
 mod library;
+mod linking;
 mod managed;
 mod modules;
 mod nvtx;

@@ -3,9 +3,11 @@
 use super::Call;
 use super::calls::Api;
 use super::launches::Function;
+use super::linking::Links;
 use super::resources::Resource;
 use super::status::{Code, Status, require};
-use crate::server::{PAGE_BYTES, new_handle};
+use crate::server::new_handle;
+use fermisim_isa::Symbol;
 use fermisim_isa::limits::MODULE_BYTES;
 use fermisim_sim::driver::TRY_WHAT_IF;
 use fermisim_sim::{Device, Error, ErrorKind, Gpu, Module};
@@ -28,6 +30,7 @@ pub struct Named {
 pub struct Registry {
     /// The fat binaries, by the address of their wrappers, in the order in which they came.
     images: Vec<(u64, Status<Arc<[u8]>>)>,
+    pub links: Links,
     loaded: BTreeMap<u64, Status<Module>>,
     /// The kernels, by the address of the host's stub or by the driver API's handle.
     pub functions: BTreeMap<u64, Function>,
@@ -35,6 +38,8 @@ pub struct Registry {
     function_handles: BTreeMap<(u64, String), u64>,
     /// The device's variables, by the address of the host variable that stands for each.
     pub variables: BTreeMap<u64, Named>,
+    /// The managed ones that have yet to be registered, by fat binary and name.
+    managed_symbols: BTreeMap<(u64, String), Symbol>,
     /// Textures and surfaces, by the address of the host's structure or the driver API's handle.
     pub references: BTreeMap<u64, super::textures::Reference>,
 }
@@ -60,6 +65,7 @@ impl Registry {
             images,
             functions,
             variables,
+            links: self.links.clone(),
             references: self.references.clone(),
             ..Self::default()
         }
@@ -87,7 +93,10 @@ impl Call<'_> {
             let context = self.context()?;
             for (handle, image) in self.process.registry.images.clone() {
                 if !self.process.registry.loaded.contains_key(&handle) {
-                    let module = image.and_then(|image| self.load(handle, None, &image));
+                    let module = match self.process.registry.links.module(handle) {
+                        Some(linked) => linked.and_then(|ptx| self.load(handle, None, ptx.as_bytes())),
+                        None => image.and_then(|image| self.load(handle, None, &image)),
+                    };
                     self.process.registry.loaded.insert(handle, module);
                 }
                 self.process.resources.entry(Resource::Module(handle)).or_insert(context);
@@ -124,12 +133,9 @@ impl Call<'_> {
             self.prepare_managed_memory()?;
         }
         let (managed, window) = (&mut self.process.managed, &mut *self.server.window.lock());
-        let mut place = |gpu: &mut Gpu, name: &str, bytes: u64| {
-            managed.variable((handle, name), bytes, gpu, window)
-        };
-        self.gpu.driver().load(name.unwrap_or("PTX"), &ptx, &mut place).map_err(|error| match error
-            .kind()
-        {
+        let mut place = |gpu: &mut Gpu, symbol: &Symbol| managed.variable(handle, symbol, gpu, window);
+        let loaded = self.gpu.driver().load(name.unwrap_or("PTX"), &ptx, &mut place);
+        loaded.map_err(|error| match error.kind() {
             ErrorKind::Input => Code::InvalidPtx.with(error),
             _ if error.remedy() == Some(TRY_WHAT_IF) => Code::NoKernelImageForDevice.with(error),
             _ => Code::MemoryAllocation.with(error),
@@ -154,34 +160,47 @@ fn has_managed_variables(image: &[u8]) -> bool {
     memchr::memmem::find(image, b"(.managed)").is_some()
 }
 
-fn register_image(call: &mut Call<'_>, wrapper: u64) -> Status {
-    let image = call.read_image(wrapper).map(Arc::from);
+/// `base` and `file` tell which program or shared library the fat binary is in.
+fn register_image(call: &mut Call<'_>, wrapper: u64, base: u64, file: u64) -> Status {
+    let image: Status<Arc<[u8]>> = call.read_image(wrapper).map(Arc::from);
     // A library that was unloaded may have had the same address.
     call.process.resources.remove(&Resource::Module(wrapper));
     let registry = &mut call.process.registry;
     registry.loaded.remove(&wrapper);
     registry.images.retain(|(other, _)| *other != wrapper);
+    registry.links.forget(wrapper);
+    if let Some(bytes) = image.as_ref().ok().filter(|bytes| has_managed_variables(bytes))
+        && let Ok(parsed) = fermisim_isa::Module::parse(&ptx_of(bytes, call.gpu.device())?)
+    {
+        let defined = parsed.symbols().iter().filter(|symbol| symbol.space.is_some());
+        for symbol in defined.filter(|symbol| symbol.managed_at.is_some()) {
+            registry.managed_symbols.insert((wrapper, symbol.name.clone()), symbol.clone());
+        }
+    }
+    if let Some(bytes) = image.as_ref().ok().filter(|bytes| fatbin::is_relocatable(bytes)) {
+        let binary = (base, call.client.read_text(file)?);
+        if registry.links.add(binary, wrapper, ptx_of(bytes, call.gpu.device())) != wrapper {
+            return Ok(());
+        }
+    }
     registry.images.push((wrapper, image));
     Ok(())
 }
 
 fn register_function(call: &mut Call<'_>, module: u64, stub: u64, _: u64, name: u64) -> Status {
-    let named = Named { module, name: call.client.read_text(name)? };
+    let named = call.process.registry.links.named(module, call.client.read_text(name)?);
     call.process.registry.functions.insert(stub, Function::new(named));
     Ok(())
 }
 
 fn register_variable(call: &mut Call<'_>, module: u64, stand_in: u64, _: u64, name: u64) -> Status {
-    let named = Named { module, name: call.client.read_text(name)? };
+    let name = call.client.read_text(name)?;
+    let managed = call.process.registry.managed_symbols.remove(&(module, name.clone()));
+    let named = call.process.registry.links.named(module, name);
     call.process.registry.variables.insert(stand_in, named.clone());
-    // The host can use a managed variable before any call, so its module is loaded now.
-    let mut images = call.process.registry.images.iter().filter(|(handle, _)| *handle == module);
-    if stand_in.is_multiple_of(PAGE_BYTES)
-        && images.any(|(_, image)| image.as_deref().is_ok_and(has_managed_variables))
-    {
-        call.process.uses_runtime_api = true;
-        let (start, _) = call.module(module)?.symbol(&named.name)?;
-        call.share_variable(start.address(), stand_in)?;
+    // The host can use a managed variable before any call, and so before its module is loaded.
+    if let Some(symbol) = managed {
+        call.share_variable(named.module, &Symbol { name: named.name, ..symbol }, stand_in)?;
     }
     Ok(())
 }

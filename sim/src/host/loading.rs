@@ -25,8 +25,8 @@ fn parse_and_link(file_name: &str, ptx: &str) -> Result<(SourceText, fermisim_is
     }
 }
 
-/// Gives the address of a `__managed__` variable, from its name and size.
-pub type PlaceManaged<'a> = &'a mut dyn FnMut(&mut Gpu, &str, u64) -> Result<u64>;
+/// Gives the address of a `__managed__` variable, which holds its value already.
+pub type PlaceManaged<'a> = &'a mut dyn FnMut(&mut Gpu, &fermisim_isa::Symbol) -> Result<u64>;
 
 impl Gpu {
     /// Places a module's variables in memory and gives them their first values. With no host program
@@ -46,7 +46,7 @@ impl Gpu {
                     format!("the `__managed__` variable `{}`", demangle(&symbol.name, false));
                 return Err(source.locate(self.device.lacks(&what, "managed memory"), position));
             } else if let Some(place) = &mut place_managed {
-                managed.insert(&symbol.name, place(self, &symbol.name, symbol.bytes)?);
+                managed.insert(&symbol.name, place(self, symbol)?);
             }
         }
         let mut memory = self.chip.memory_mut();
@@ -76,6 +76,7 @@ impl Gpu {
             .iter()
             .zip(&addresses)
             .filter(|(symbol, _)| !symbol.initial.is_empty() && symbol.space.is_some())
+            .filter(|(symbol, _)| !managed.contains_key(&symbol.name) || !symbol.relocations.is_empty())
         {
             let bytes = memory.range(address, symbol.initial.len() as u64)?;
             bytes.copy_from_slice(&symbol.initial);

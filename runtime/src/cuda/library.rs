@@ -17,11 +17,10 @@ pub const LIBRARY: RuntimeLibrary = RuntimeLibrary { own_abi: OWN_ABI, source, i
 const CALLS: &str = concat!(include_str!("../../shim/calls.c"), include_str!("../../shim/later.c"));
 
 /// Headers whose calls link and fail by name when they are made, each with the type that they return.
-const DECLARED_ONLY: [(&str, &str); 4] = [
+const DECLARED_ONLY: [(&str, &str); 3] = [
     ("fermisim/unimplemented.h", "cudaError_t "),
     ("cuda_gl_interop.h", "cudaError_t "),
     ("cufft.h", "cufftResult "),
-    ("curand.h", "curandStatus_t "),
 ];
 
 /// The name that stands before the first parenthesis of each line that starts with `start`.

@@ -11,6 +11,7 @@ mod contexts;
 mod copies;
 mod devices;
 mod driver_textures;
+mod failures;
 mod functions;
 mod graphs;
 mod launches;
@@ -51,6 +52,7 @@ fn register_all(api: &mut calls::Api) {
     copies::register(api);
     devices::register(api);
     driver_textures::register(api);
+    failures::register(api);
     functions::register(api);
     graphs::register(api);
     launches::register(api);

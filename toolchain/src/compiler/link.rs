@@ -5,7 +5,7 @@ use super::flags::Flags;
 use super::invoke::as_operand;
 use super::options::is_compiled;
 use super::toolchain::run;
-use super::{BuildOptions, RuntimeLibrary, Toolchain, cannot};
+use super::{BuildOptions, RuntimeLibrary, Toolchain, cannot, libraries};
 use crate::{Error, Result};
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
@@ -56,9 +56,9 @@ impl Toolchain {
             .add([self.runtime_object(library, simulator)?])
             .add(&options.flags)
             .add(&options.host_flags);
-        flags.add(
-            options.link_flags.iter().filter(|flag| !RUNTIME_LIBRARIES.contains(&flag.as_str())),
-        );
+        let is_ours = |flag: &str| RUNTIME_LIBRARIES.contains(&flag) || libraries::is_named_by(flag);
+        flags.add(options.link_flags.iter().filter(|flag| !is_ours(flag)));
+        flags.add(self.named_libraries(options)?);
         // The C++ library comes after these, and is slow to load.
         self.drop_missing_openmp(flags.add(["-lm", "-ldl", "-Wl,--as-needed"]));
         let recipe = self.recipe(Path::new(""), (&flags, std::env::var_os("LIBRARY_PATH")));
@@ -66,7 +66,8 @@ impl Toolchain {
             let mut command = self.command();
             // With `-t` the linker lists the files that it opens.
             command.args(&flags.0).args(["-Wl,-t", "-o"]).arg(output);
-            let listing = run(&mut command, "the program does not link")?;
+            let listing = run(&mut command, "the program does not link")
+                .map_err(|error| libraries::hint_at_flag(error, options))?;
             let mut reads = Reads::default();
             reads.files.extend(String::from_utf8_lossy(&listing).lines().filter_map(traced_file));
             reads.files.extend(objects);

@@ -9,6 +9,7 @@ mod flags;
 mod headers;
 mod invoke;
 mod ir;
+mod libraries;
 mod link;
 mod opencl;
 mod options;

@@ -86,6 +86,7 @@ impl Toolchain {
                 .hint("name a new folder"));
         }
         let archive = read(&self.archive(&[self.runtime_object(library, Some(simulator))?])?)?;
+        let libraries = self.toolkit_libraries()?;
         let _whole = crate::cleanup::hold();
         for name in ["bin", "lib", "lib64"].map(|name| folder.join(name)) {
             fs::create_dir_all(&name).map_err(|error| cannot("create", &name, &error))?;
@@ -95,6 +96,10 @@ impl Toolchain {
             .map_err(|error| cannot("write", &nvcc, &error))?;
         for name in ["lib/libcudart.a", "lib/libcuda.a", "lib64/libcudart.a", "lib64/libcuda.a"] {
             write(&folder.join(name), &archive)?;
+        }
+        for (name, contents) in libraries {
+            write(&folder.join("lib").join(&name), &contents)?;
+            write(&folder.join("lib64").join(&name), &contents)?;
         }
         headers::write_into(&folder.join("include"))
     }

@@ -1,0 +1,1 @@
+#error "cublasLt is not implemented: docs/libraries.md says which calls of cuBLAS are"

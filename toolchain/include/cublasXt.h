@@ -1,0 +1,1 @@
+#error "cublasXt is not implemented: docs/libraries.md says which calls of cuBLAS are"

@@ -1,0 +1,10 @@
+/* FERMISIM_REFUSED_CALL(name, parameters) for each call of cuRAND that fails by name when it is made. */
+FERMISIM_REFUSED_CALL(curandGenerateLongLong, (curandGenerator_t, unsigned long long *, size_t))
+FERMISIM_REFUSED_CALL(curandGeneratePoisson, (curandGenerator_t, unsigned int *, size_t, double))
+FERMISIM_REFUSED_CALL(curandCreatePoissonDistribution, (double, curandDiscreteDistribution_t *))
+FERMISIM_REFUSED_CALL(curandDestroyDistribution, (curandDiscreteDistribution_t))
+FERMISIM_REFUSED_CALL(curandSetQuasiRandomGeneratorDimensions, (curandGenerator_t, unsigned int))
+FERMISIM_REFUSED_CALL(curandGetDirectionVectors32, (curandDirectionVectors32_t **, curandDirectionVectorSet_t))
+FERMISIM_REFUSED_CALL(curandGetDirectionVectors64, (curandDirectionVectors64_t **, curandDirectionVectorSet_t))
+FERMISIM_REFUSED_CALL(curandGetScrambleConstants32, (unsigned int **))
+FERMISIM_REFUSED_CALL(curandGetScrambleConstants64, (unsigned long long **))

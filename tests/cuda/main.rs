@@ -10,6 +10,7 @@ mod generated;
 mod host_view;
 mod intrinsics;
 mod later;
+mod libraries;
 mod math;
 mod opencl;
 mod runtime;

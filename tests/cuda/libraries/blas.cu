@@ -274,7 +274,8 @@ template <class T> void geam(cublasOperation_t of_a, cublasOperation_t of_b, T b
 template <class T> void level_3() {
   for (cublasOperation_t of_a : OPERATIONS) {
     for (cublasOperation_t of_b : OPERATIONS) {
-      Product<T>(of_a, of_b, 131, 67, 35, 2, 3).gemm();
+      Product<T>(of_a, of_b, 131, 127, 19, 2, 3).gemm();
+      Product<T>(of_a, of_b, 33, 17, 50, -1, 1).gemm();
       Product<T>(of_a, of_b, 1, 2, 1, 1, 0).gemm();
       geam<T>(of_a, of_b, of_a == of_b ? 0 : 3);
     }
@@ -283,7 +284,7 @@ template <class T> void level_3() {
   Product<T>(N, N, 9, 9, 0, 1, 2).gemm();
   Product<T>(N, N, 0, 9, 9, 1, 2).gemm();
   Product<T>(N, N, 9, 9, 9, 1, 2, 0).strided();
-  Product<T>(N, CUBLAS_OP_T, 70, 9, 17, 2, 0, 3).strided();
+  Product<T>(N, CUBLAS_OP_T, 70, 80, 17, 2, 0, 3).strided();
   Product<T>(CUBLAS_OP_T, N, 9, 70, 17, 2, -1, 3).other_forms();
 }
 
@@ -308,11 +309,6 @@ static void large() {
   OK(cublasIsamax(handle, n, x, 1, &largest));
   OK(cublasSasum(handle, n - 1, x, 1, &sum));
   EXPECT(largest == n && sum == n - 1);
-}
-
-// Large enough for the widest tiles, which a product gets only if they fill the chip.
-static void wide_tiles() {
-  for (cublasOperation_t operation : {N, CUBLAS_OP_T}) Product<float>(operation, operation, 1001, 1003, 19, 2, 3).gemm();
 }
 
 static void transfers() {
@@ -395,8 +391,7 @@ static void mistakes() {
 }
 
 int main(int argc, char **argv) {
-  const Case cases[] = {CASE(routines), CASE(large),    CASE(wide_tiles), CASE(transfers),
-                        CASE(streams),  CASE(settings), CASE(mistakes)};
+  const Case cases[] = {CASE(routines), CASE(large), CASE(transfers), CASE(streams), CASE(settings), CASE(mistakes)};
   OK(cublasCreate(&handle));
   int status = run_case(cases, argc, argv);
   OK(cublasDestroy(handle));

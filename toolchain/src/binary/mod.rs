@@ -41,7 +41,8 @@ pub fn prepare(
     if let Some(name) =
         needed.iter().find(|name| CLOSED_LIBRARIES.iter().any(|c| name.starts_with(c)))
     {
-        return Err(refuse(&format!("needs NVIDIA's `{name}`, which cannot be simulated")));
+        return Err(refuse(&format!("needs NVIDIA's `{name}`, which cannot be simulated"))
+            .hint("if that is cuBLAS or cuRAND, build it with `fermisim cc`, which has its own"));
     }
     let runtime = needed.iter().find(|name| name.starts_with(RUNTIME));
     let uses_driver = needed.iter().any(|name| name.starts_with("libcuda.so"));

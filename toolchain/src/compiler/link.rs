@@ -56,7 +56,8 @@ impl Toolchain {
             .add([self.runtime_object(library, simulator)?])
             .add(&options.flags)
             .add(&options.host_flags);
-        let is_ours = |flag: &str| RUNTIME_LIBRARIES.contains(&flag) || libraries::is_named_by(flag);
+        let is_ours =
+            |flag: &str| RUNTIME_LIBRARIES.contains(&flag) || libraries::is_named_by(flag);
         flags.add(options.link_flags.iter().filter(|flag| !is_ours(flag)));
         flags.add(self.named_libraries(options)?);
         // The C++ library comes after these, and is slow to load.

@@ -54,8 +54,10 @@ impl Toolchain {
 
     /// The files of all the libraries in a toolkit's `lib` folder, by name.
     pub(super) fn toolkit_libraries(&self) -> Result<Vec<(String, Vec<u8>)>> {
-        let archives: Vec<_> =
-            LIBRARIES.into_par_iter().map(|name| read(&self.library(name)?)).collect::<Result<_>>()?;
+        let archives: Vec<_> = LIBRARIES
+            .into_par_iter()
+            .map(|name| read(&self.library(name)?))
+            .collect::<Result<_>>()?;
         let mut files = Vec::new();
         for (name, archive) in LIBRARIES.into_iter().zip(archives) {
             // Builds expect a shared library, which would bring what it needs. A script does too.
@@ -77,7 +79,8 @@ impl Toolchain {
             let capability = ComputeCapability::new(1, 3);
             let flags = vec!["-std=c++17".into(), "-fno-exceptions".into()];
             let options = BuildOptions { capability, flags, ..BuildOptions::default() };
-            let object = self.object(&folder.join(format!("{name}.cu")), Language::Cuda, &options)?;
+            let object =
+                self.object(&folder.join(format!("{name}.cu")), Language::Cuda, &options)?;
             write(output, read(&self.archive(&[object])?)?).map(|()| Reads::default())
         })
     }

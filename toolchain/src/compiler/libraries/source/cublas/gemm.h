@@ -54,6 +54,21 @@ template <class Real, int SHARE> struct PanelLoader {
     }
 };
 
+// A thread's rows and columns are SIDE apart, so that neighbours read and write adjacent words.
+template <class Real, int SHARE, class Panel>
+__device__ void add_product(Real (&sums)[SHARE][SHARE], const Panel &a, const Panel &b) {
+#pragma unroll
+    for (int step = 0; step < SIDE; step++) {
+#pragma unroll
+        for (int j = 0; j < SHARE; j++) {
+#pragma unroll
+            for (int i = 0; i < SHARE; i++) {
+                sums[j][i] += a[step][threadIdx.x + i * SIDE] * b[step][threadIdx.y + j * SIDE];
+            }
+        }
+    }
+}
+
 template <class Real, int SHARE>
 __global__ void __launch_bounds__(THREADS)
     gemm(unsigned blocks, int m, int n, int k, Scalar<Real> alpha, Batch<const Real> a,
@@ -68,23 +83,15 @@ __global__ void __launch_bounds__(THREADS)
     Real sums[SHARE][SHARE] = {};
     if (k > 0 && alpha.get() != 0) {
         Loader of_a(a[product], corner.row, m), of_b(b[product].transposed(), corner.column, n);
+        Real from_a[SHARE], from_b[SHARE];
+        of_a.fetch(from_a, k), of_b.fetch(from_b, k);
         for (int left = k; left > 0; left -= SIDE) {
-            Real from_a[SHARE], from_b[SHARE];
-            of_a.fetch(from_a, left), of_b.fetch(from_b, left);
             __syncthreads();
             of_a.store(panel_a, from_a), of_b.store(panel_b, from_b);
             __syncthreads();
-#pragma unroll
-            for (int step = 0; step < SIDE; step++) {
-#pragma unroll
-                for (int j = 0; j < SHARE; j++) {
-#pragma unroll
-                    for (int i = 0; i < SHARE; i++) {
-                        sums[j][i] += panel_a[step][threadIdx.x + i * SIDE] *
-                                      panel_b[step][threadIdx.y + j * SIDE];
-                    }
-                }
-            }
+            // The next panels come from memory while these are multiplied.
+            of_a.fetch(from_a, left - SIDE), of_b.fetch(from_b, left - SIDE);
+            add_product(sums, panel_a, panel_b);
         }
     }
 
@@ -114,9 +121,18 @@ cublasStatus_t run_gemm(Call call, cublasOperation_t of_a, cublasOperation_t of_
     call.require_leading("ldb", b.leading, k, n, of_b);
     call.require_leading("ldc", c.leading, m, n);
     call.require_at_least("batchCount", count, 0);
-    constexpr int SHARE = sizeof(Real) == 4 ? 4 : 3;
-    return run_squares(call, gemm<Real, SHARE>, {m, n}, SIDE * SHARE, count, m, n, k,
-                       call.scalar(alpha), a, b, call.scalar(beta), c);
+    if (call.failed()) return call.status;
+    auto run = [&](auto kernel, int share) {
+        return run_squares(call, kernel, {m, n}, SIDE * share, count, m, n, k, call.scalar(alpha), a,
+                           b, call.scalar(beta), c);
+    };
+    // Large tiles would be mostly empty, or would leave most SMs idle.
+    if (min(m, n) <= SIDE || double(m) * n * count <= 128 * 128) return run(gemm<Real, 1>, 1);
+    // Doubles take two registers each, and chips that are too old for them have half as many.
+    if constexpr (sizeof(Real) == sizeof(float)) {
+        if (call.handle->has_doubles) return run(gemm<Real, 4>, 4);
+    }
+    return run(gemm<Real, 3>, 3);
 }
 
 }  // namespace cuBLAS

@@ -36,7 +36,7 @@ fn cublas_agrees_with_plain_loops() {
 
 #[test]
 fn the_checkers_find_nothing_in_cublas() {
-    blas("routines", "--functional --check").succeeded();
+    blas("routines", "--functional --check memory,race").succeeded();
 }
 
 #[test]

@@ -14,4 +14,10 @@ typedef enum libraryPropertyType_t {
     PATCH_LEVEL
 } libraryPropertyType, libraryPropertyType_t;
 
+/* No call takes one, but the helpers of NVIDIA's samples do. */
+typedef enum cudaEmulationMantissaControl_t {
+    CUDA_EMULATION_MANTISSA_CONTROL_DYNAMIC,
+    CUDA_EMULATION_MANTISSA_CONTROL_FIXED
+} cudaEmulationMantissaControl;
+
 #endif

@@ -11,6 +11,7 @@ mod generated;
 mod host_view;
 mod intrinsics;
 mod later;
+mod libraries;
 mod linking;
 mod math;
 mod opencl;

@@ -85,8 +85,10 @@ impl ManagedMemory {
     ) -> Result<u64> {
         let key = (module, symbol.name.clone());
         if !self.variables.contains_key(&key) {
-            let (start, initial) = (self.add(&plain_name(&symbol.name), symbol.bytes, gpu, window)?, &symbol.initial);
-            gpu.driver().peek(start, initial.len() as u64, |bytes| bytes.copy_from_slice(initial))?;
+            let (start, initial) =
+                (self.add(&plain_name(&symbol.name), symbol.bytes, gpu, window)?, &symbol.initial);
+            gpu.driver()
+                .peek(start, initial.len() as u64, |bytes| bytes.copy_from_slice(initial))?;
             self.variables.insert(key.clone(), start);
         }
         Ok(self.variables[&key])
@@ -138,7 +140,8 @@ impl Call<'_> {
         self.prepare_managed_memory()?;
         require(stand_in.is_multiple_of(PAGE_BYTES), Code::InvalidValue)?;
         let (managed, bytes) = (&mut self.process.managed, symbol.bytes);
-        let start = managed.variable(module, symbol, &mut self.gpu, &mut self.server.window.lock())?;
+        let start =
+            managed.variable(module, symbol, &mut self.gpu, &mut self.server.window.lock())?;
         managed.blocks.insert(start, Block { bytes, alias: Some(stand_in) });
         self.process.managed.by_alias.insert(stand_in, start);
         self.client.alias(start, bytes.next_multiple_of(PAGE_BYTES), stand_in)?;

@@ -94,7 +94,9 @@ impl Call<'_> {
             for (handle, image) in self.process.registry.images.clone() {
                 if !self.process.registry.loaded.contains_key(&handle) {
                     let module = match self.process.registry.links.module(handle) {
-                        Some(linked) => linked.and_then(|ptx| self.load(handle, None, ptx.as_bytes())),
+                        Some(linked) => {
+                            linked.and_then(|ptx| self.load(handle, None, ptx.as_bytes()))
+                        }
                         None => image.and_then(|image| self.load(handle, None, &image)),
                     };
                     self.process.registry.loaded.insert(handle, module);
@@ -133,7 +135,8 @@ impl Call<'_> {
             self.prepare_managed_memory()?;
         }
         let (managed, window) = (&mut self.process.managed, &mut *self.server.window.lock());
-        let mut place = |gpu: &mut Gpu, symbol: &Symbol| managed.variable(handle, symbol, gpu, window);
+        let mut place =
+            |gpu: &mut Gpu, symbol: &Symbol| managed.variable(handle, symbol, gpu, window);
         let loaded = self.gpu.driver().load(name.unwrap_or("PTX"), &ptx, &mut place);
         loaded.map_err(|error| match error.kind() {
             ErrorKind::Input => Code::InvalidPtx.with(error),

@@ -76,7 +76,9 @@ impl Gpu {
             .iter()
             .zip(&addresses)
             .filter(|(symbol, _)| !symbol.initial.is_empty() && symbol.space.is_some())
-            .filter(|(symbol, _)| !managed.contains_key(&symbol.name) || !symbol.relocations.is_empty())
+            .filter(|(symbol, _)| {
+                !managed.contains_key(&symbol.name) || !symbol.relocations.is_empty()
+            })
         {
             let bytes = memory.range(address, symbol.initial.len() as u64)?;
             bytes.copy_from_slice(&symbol.initial);

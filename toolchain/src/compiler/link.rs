@@ -6,7 +6,7 @@ use super::invoke::as_operand;
 use super::options::is_compiled;
 use super::toolchain::{capture, run};
 use super::toolkit::RUNTIME_NAMES;
-use super::{BuildOptions, RuntimeLibrary, Toolchain, cannot, link_errors, write};
+use super::{BuildOptions, RuntimeLibrary, Toolchain, cannot, libraries, link_errors, write};
 use crate::{Error, Result};
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
@@ -54,8 +54,9 @@ impl Toolchain {
         flags.add(objects.iter().map(|object| as_operand(object)));
         flags.add([self.runtime_object(library, simulator)?]);
         flags.add(options.flags.iter().filter(|_| is_clang)).add(&options.host_flags);
+        flags.add(own_link_flags(options)).add(self.named_libraries(options)?);
         // The C++ library comes after these, and is slow to load.
-        flags.add(own_link_flags(options)).add(["-lm", "-ldl", "-Wl,--as-needed"]);
+        flags.add(["-lm", "-ldl", "-Wl,--as-needed"]);
         match is_clang {
             true => self.drop_missing_openmp(&mut flags),
             false => _ = flags.add(["-lstdc++"]),
@@ -65,7 +66,8 @@ impl Toolchain {
             let mut command = linker.command();
             // With `-t` the linker lists the files that it opens.
             command.args(&flags.0).args(["-Wl,-t", "-o"]).arg(output);
-            let listing = link_errors::report(capture(&mut command)?, inputs, &objects)?;
+            let listing = link_errors::report(capture(&mut command)?, inputs, &objects)
+                .map_err(|error| libraries::hint_at_flag(error, options))?;
             let mut reads = Reads::default();
             reads.files.extend(String::from_utf8_lossy(&listing).lines().filter_map(traced_file));
             reads.files.extend(objects);
@@ -111,7 +113,7 @@ impl Toolchain {
 /// The user's flags for linking, less the libraries that ours stands for.
 fn own_link_flags(options: &BuildOptions) -> impl Iterator<Item = &String> {
     let is_ours = |flag: &str| flag.strip_prefix("-l").is_some_and(|l| RUNTIME_NAMES.contains(&l));
-    options.link_flags.iter().filter(move |flag| !is_ours(flag))
+    options.link_flags.iter().filter(move |flag| !is_ours(flag) && !libraries::is_named_by(flag))
 }
 
 /// The file in a line of the linker's trace: `path`, `archive(member)` or `-lname (path)`.

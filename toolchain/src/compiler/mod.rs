@@ -11,6 +11,7 @@ mod headers;
 mod host_compiler;
 mod invoke;
 mod ir;
+mod libraries;
 mod link;
 mod link_errors;
 mod opencl;

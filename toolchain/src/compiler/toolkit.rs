@@ -31,6 +31,7 @@ impl Toolchain {
                 .hint("name a new folder"));
         }
         let archive = read(&self.archive(&[self.runtime_object(library, Some(simulator))?])?)?;
+        let own_libraries = self.toolkit_libraries()?;
         let _whole = crate::cleanup::hold();
         for name in ["bin", LANDMARK].iter().chain(&LIBRARY_FOLDERS).map(|name| folder.join(name)) {
             fs::create_dir_all(&name).map_err(|error| cannot("create", &name, &error))?;
@@ -41,6 +42,9 @@ impl Toolchain {
         for libraries in LIBRARY_FOLDERS.map(|name| folder.join(name)) {
             for name in RUNTIME_NAMES {
                 write(&libraries.join(format!("lib{name}.a")), &archive)?;
+            }
+            for (name, contents) in &own_libraries {
+                write(&libraries.join(name), contents)?;
             }
         }
         headers::write_into(&folder.join("include"))

@@ -9,9 +9,7 @@
 
 /* With no lines of their own, its functions count as the line that calls them. */
 #pragma clang attribute push(__attribute__((nodebug)), apply_to = hasType(functionType))
-#include "fermisim/groups/groups.h"
-
-#include "fermisim/groups/algorithms.h"
+#include "fermisim/later/groups.h"
 #pragma clang attribute pop
 #endif
 

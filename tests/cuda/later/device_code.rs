@@ -72,6 +72,7 @@ fn real_boards_refuse_at_the_line_and_name_the_remedy() {
 fn groups_of_every_kind_work_together() {
     passes("groups", "kinds");
     passes("groups", "grid_barrier");
+    passes("groups", "staged_copies");
     exec("later/groups", "grid_barrier", "-d gtx480-plus --sample").fails(0, &["must run at once"]);
     replays_alike("groups", "grid_barrier", "");
     exec("later/groups", "plain_launch", PLUS)

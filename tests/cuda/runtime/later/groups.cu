@@ -2,6 +2,8 @@
 #include "../check.h"
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
+#include <cooperative_groups/memcpy_async.h>
+#include <cuda/barrier>
 
 namespace cg = cooperative_groups;
 
@@ -81,12 +83,33 @@ void grid_barrier() {
   EXPECT(cudaLaunchCooperativeKernel(rotate, blocks + 1, 128, arguments) == cudaErrorCooperativeLaunchTooLarge);
 }
 
+__global__ void reverse_twice(int *values) {
+  __shared__ int staged[2][128];
+  __shared__ cuda::barrier<cuda::thread_scope_block> barrier;
+  const cg::thread_block block = cg::this_thread_block();
+  cg::invoke_one(block, [&] { init(&barrier, block.size()); });
+  cg::memcpy_async(block, staged[0], values, sizeof staged[0]);
+  cg::wait(block);
+  values[threadIdx.x] = staged[0][127 - threadIdx.x] + threadIdx.x;
+  barrier.wait(barrier.arrive());
+  cuda::memcpy_async(block, staged[1], values, cuda::aligned_size_t<4>(sizeof staged[1]), barrier);
+  barrier.arrive_and_wait();
+  values[threadIdx.x] = staged[1][127 - threadIdx.x];
+}
+
+void staged_copies() {
+  int *values = on_device<int>(128);
+  OK(cudaMemset(values, 0, 512));
+  reverse_twice<<<1, 128>>>(values);
+  EXPECT(fetch(values) == 127 && fetch(values + 100) == 27);
+}
+
 void plain_launch() {
   rotate<<<2, 128>>>(on_device<int>(256), 1);
   EXPECT(cudaDeviceSynchronize() == cudaErrorLaunchFailure);
 }
 
 int main(int argc, char **argv) {
-  const Case cases[] = {CASE(kinds), CASE(grid_barrier), CASE(plain_launch)};
+  const Case cases[] = {CASE(kinds), CASE(grid_barrier), CASE(staged_copies), CASE(plain_launch)};
   return run_case(cases, argc, argv);
 }

@@ -1,6 +1,6 @@
 /* The groups of <cooperative_groups.h>. */
-#ifndef __FERMISIM_GROUPS_GROUPS_H__
-#define __FERMISIM_GROUPS_GROUPS_H__
+#ifndef __FERMISIM_LATER_GROUPS_H__
+#define __FERMISIM_LATER_GROUPS_H__
 #pragma clang system_header
 
 namespace cooperative_groups {
@@ -235,6 +235,13 @@ template <class _Group> __FERMISIM_MEMBER auto thread_rank(const _Group &group) 
     return group.thread_rank();
 }
 template <class _Group> __FERMISIM_MEMBER auto group_size(const _Group &group) { return group.size(); }
+
+template <class _Function, class... _Arguments>
+__FERMISIM_MEMBER void invoke_one(const thread_group &group, _Function &&function,
+                                  _Arguments &&...arguments) {
+    if (group.thread_rank() == 0)
+        function(static_cast<_Arguments &&>(arguments)...);
+}
 
 } // namespace cooperative_groups
 

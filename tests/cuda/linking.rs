@@ -65,6 +65,19 @@ fn each_shared_library_is_linked_apart_and_starts_the_simulator() {
 }
 
 #[test]
+fn a_managed_variable_is_one_for_all_files_and_for_the_host() {
+    let folder = Folder::new();
+    folder.write("first.cu", "__managed__ int sum = 30;");
+    folder.write(
+        "last.cu",
+        "extern __managed__ int sum;
+         __global__ void add() { sum += 4; }
+         int main() { sum += 8; add<<<1, 1>>>(); cudaDeviceSynchronize(); return sum; }",
+    );
+    run(&folder, "exec first.cu last.cu --rdc -d gtx480-plus").fails(42, &[]);
+}
+
+#[test]
 fn what_is_undefined_or_defined_twice_is_named() {
     let folder = Folder::new();
     folder.write(

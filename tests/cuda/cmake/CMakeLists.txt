@@ -15,7 +15,7 @@ set_tests_properties(linked PROPERTIES PASS_REGULAR_EXPRESSION "main other 11 22
 set(CMAKE_CUDA_SEPARABLE_COMPILATION OFF)
 add_library(arch SHARED ../compiler/arch.cu)
 add_executable(plain main.c)
-target_link_libraries(plain arch CUDA::cudart CUDA::cudart_static CUDA::cuda_driver)
+target_link_libraries(plain arch CUDA::cudart CUDA::cudart_static CUDA::cuda_driver CUDA::cublas CUDA::curand)
 add_test(NAME real_board COMMAND plain 200)
 add_test(NAME what_if_board COMMAND plain 700)
 set_tests_properties(what_if_board PROPERTIES ENVIRONMENT FERMISIM_DEVICE=gtx480-plus)

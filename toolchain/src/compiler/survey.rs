@@ -33,7 +33,6 @@ pub struct Found {
 
 pub struct Survey {
     options: BuildOptions,
-    /// Without a clang to ask, no header is found.
     toolchain: Option<Toolchain>,
 }
 
@@ -45,7 +44,10 @@ impl Survey {
     pub fn find(&self, part: Part) -> Option<Found> {
         let (toolchain, options) = (self.toolchain.as_ref(), &self.options);
         let at = |path| Found { path, version: None, is_too_old: false };
-        let header = |name| toolchain?.find_header(name, options).map(at);
+        let header = |name| match toolchain {
+            Some(clang) => clang.find_header(name, options).map(at),
+            None => in_usual_folders(name, options).map(at),
+        };
         match part {
             Part::Clang => Toolchain::find_clang(options).ok().and_then(|(path, _)| clang(&path)),
             Part::CppLibrary => header("cstddef"),
@@ -60,6 +62,12 @@ impl Survey {
             Part::Make => program("make".as_ref()),
             Part::CMake => program("cmake".as_ref()),
         }
+    }
+
+    /// The `N` of a clang that is called `clang-N`, and so is not the system's usual one.
+    pub fn number_of_clang(&self) -> Option<String> {
+        let name = self.toolchain.as_ref()?.compiler().file_name()?;
+        first_match(r"^clang-(\d+)$", name.as_encoded_bytes())
     }
 
     /// The major version of the gcc whose C++ library clang looks for: the newest that has left
@@ -86,6 +94,15 @@ fn clang(path: &Path) -> Option<Found> {
     let found = program(path)?;
     let major = found.version.as_ref().and_then(|text| text.split('.').next()?.parse().ok());
     Some(Found { is_too_old: major.is_some_and(|major: u32| major < OLDEST_CLANG), ..found })
+}
+
+/// Looks for a header where there is no clang to ask.
+fn in_usual_folders(name: &str, options: &BuildOptions) -> Option<PathBuf> {
+    let mut folders = options.include_dirs.clone();
+    folders.extend(["/usr/local/include", "/usr/include"].map(PathBuf::from));
+    let versions = Path::new("/usr/include/c++").read_dir().into_iter().flatten().flatten();
+    folders.extend(versions.map(|version| version.path()));
+    folders.into_iter().map(|folder| folder.join(name)).find(|path| path.is_file())
 }
 
 impl Toolchain {

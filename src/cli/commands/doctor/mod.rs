@@ -81,7 +81,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
 fn find_tools(arguments: &Arguments, manager: Option<Manager>) -> Vec<Tool> {
     let (clang, include_dirs) = (arguments.clang.clone(), arguments.include_dirs.clone());
     let survey = Survey::new(BuildOptions { clang, include_dirs, ..BuildOptions::default() });
-    let (gcc, mut tools) = (survey.gcc_of_clang(), Vec::new());
+    let mut tools = Vec::new();
     for (part, name, required, needed_for) in PARTS {
         let found = survey.find(part);
         tools.push(Tool {
@@ -91,7 +91,7 @@ fn find_tools(arguments: &Arguments, manager: Option<Manager>) -> Vec<Tool> {
             found: found.as_ref().is_some_and(|found| !found.is_too_old),
             path: found.as_ref().map(|found| found.path.display().to_string()),
             version: found.and_then(|found| found.version),
-            package: manager.and_then(|manager| manager.package(part, gcc.as_deref())),
+            package: manager.and_then(|manager| manager.package(part, &survey)),
         });
     }
     tools

@@ -1,6 +1,6 @@
 //! What each family of Linux calls its packages, and how it installs them.
 
-use fermisim_toolchain::compiler::Part;
+use fermisim_toolchain::compiler::{Part, Survey};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Manager {
@@ -37,11 +37,16 @@ impl Manager {
         }
     }
 
-    /// `None` if we know of none. `gcc` is the version of gcc whose C++ library clang looks for.
-    pub fn package(self, part: Part, gcc: Option<&str>) -> Option<String> {
+    /// `None` if we know of none. Debian has a package for each version of some.
+    pub fn package(self, part: Part, survey: &Survey) -> Option<String> {
         let name = match (part, self) {
             (Part::Clang, _) => "clang",
-            (Part::CppLibrary, Apt) if gcc.is_some() => &format!("libstdc++-{}-dev", gcc?),
+            (Part::CppLibrary, Apt) if let Some(n) = survey.gcc_of_clang() => {
+                &format!("libstdc++-{n}-dev")
+            }
+            (Part::OpenMp, Apt) if let Some(n) = survey.number_of_clang() => {
+                &format!("libomp-{n}-dev")
+            }
             (Part::CppLibrary | Part::Gcc, Apt | Apk) => "g++",
             (Part::CppLibrary | Part::Gcc, Dnf | Zypper) => "gcc-c++",
             (Part::CppLibrary | Part::Gcc, Pacman) => "gcc",

@@ -83,6 +83,11 @@ fn curand_explains_what_it_refuses() {
     tools::run(&folder, "exec philox.cu").fails(2, &mentions);
 }
 
+#[test]
+fn calls_can_be_captured_in_a_graph() {
+    exec("graph.cu -l cublas -l curand -d gtx480-plus").succeeded();
+}
+
 const LEGACY_OUTPUT: &str = "\
 3 1 9 5 -6
 5 0 0 20

@@ -5,9 +5,13 @@
 #include <stdint.h>
 
 #include "cuComplex.h"
-#include "cuda_fp16.h"
 #include "cuda_runtime.h"
 #include "library_types.h"
+
+/* NVIDIA's header brings this in, and programs count on it. */
+#if defined __cplusplus && __cplusplus >= 201103L
+#include "cuda_fp16.h"
+#endif
 
 #define CUBLAS_VER_MAJOR 11
 #define CUBLAS_VER_MINOR 0

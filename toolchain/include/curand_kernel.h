@@ -28,7 +28,7 @@ __FERMISIM_RANDOM void curand_init(unsigned long long __seed, unsigned long long
 
 __FERMISIM_RANDOM unsigned int curand(curandState *__state) {
     __fermisim::xorwow::shift(__state->v);
-    __state->d += __fermisim::xorwow::COUNTER_STEP;
+    __state->d += __fermisim::xorwow::CounterStep;
     return __state->d + __state->v[4];
 }
 

@@ -19,3 +19,8 @@ target_link_libraries(plain arch CUDA::cudart CUDA::cudart_static CUDA::cuda_dri
 add_test(NAME real_board COMMAND plain 200)
 add_test(NAME what_if_board COMMAND plain 700)
 set_tests_properties(what_if_board PROPERTIES ENVIRONMENT FERMISIM_DEVICE=gtx480-plus)
+
+add_executable(libraries ../libraries/legacy.c)
+target_link_libraries(libraries CUDA::cublas CUDA::curand_static)
+add_test(NAME libraries COMMAND libraries)
+set_tests_properties(libraries PROPERTIES PASS_REGULAR_EXPRESSION "3 1 9 5 -6")

@@ -18,30 +18,30 @@ struct curandStateXORWOW {
 namespace __fermisim {
 namespace xorwow {
 
-enum { WORDS = 5, COUNTER_STEP = 362437 };
+enum { Words = 5, CounterStep = 362437 };
 
 /* The rows of the table of jumps. The first are 2^i steps, and a sequence is 2^67. The rest are each
    value of the lowest digits of a sequence's number, so that a thread's index takes few jumps. */
-enum { SEQUENCE_BITS = 67, POWERS = SEQUENCE_BITS + 64 };
-enum { DIGITS = 3, DIGIT_BITS = 7, LARGEST_DIGIT = (1 << DIGIT_BITS) - 1 };
+enum { SequenceBits = 67, Powers = SequenceBits + 64 };
+enum { Digits = 3, DigitBits = 7, LargestDigit = (1 << DigitBits) - 1 };
 
-__FERMISIM_RANDOM void shift(unsigned (&v)[WORDS]) {
-    unsigned mixed = v[0] ^ v[0] >> 2, newest = v[WORDS - 1];
-    for (int i = 0; i < WORDS - 1; i++) v[i] = v[i + 1];
-    v[WORDS - 1] = newest ^ newest << 4 ^ mixed ^ mixed << 1;
+__FERMISIM_RANDOM void shift(unsigned (&v)[Words]) {
+    unsigned mixed = v[0] ^ v[0] >> 2, newest = v[Words - 1];
+    for (int i = 0; i < Words - 1; i++) v[i] = v[i + 1];
+    v[Words - 1] = newest ^ newest << 4 ^ mixed ^ mixed << 1;
 }
 
 #ifdef __CUDA_ARCH__
 /* In global memory, as constant memory is the program's. */
 __device__ __forceinline__ const unsigned *polynomial(int row) {
-    static __device__ const unsigned table[][WORDS] = {
+    static __device__ const unsigned table[][Words] = {
 #include "xorwow_jumps.inc"
     };
     return table[row];
 }
 #else
 inline const unsigned *polynomial(int row) {
-    static const unsigned table[][WORDS] = {
+    static const unsigned table[][Words] = {
 #include "xorwow_jumps.inc"
     };
     return table[row];
@@ -50,24 +50,24 @@ inline const unsigned *polynomial(int row) {
 
 /* Shifting is linear, so any later state is a sum of some of the next 160. The polynomial says
    which: see toolchain/tabulate_jumps.py. */
-__FERMISIM_RANDOM void jump(unsigned (&v)[WORDS], int row) {
-    unsigned sum[WORDS] = {0};
+__FERMISIM_RANDOM void jump(unsigned (&v)[Words], int row) {
+    unsigned sum[Words] = {0};
 #pragma unroll 1
-    for (int word = 0; word < WORDS; word++) {
+    for (int word = 0; word < Words; word++) {
         unsigned coefficients = polynomial(row)[word];
 #pragma unroll
         for (int bit = 0; bit < 32; bit++) {
             if (coefficients >> bit & 1) {
-                for (int i = 0; i < WORDS; i++) sum[i] ^= v[i];
+                for (int i = 0; i < Words; i++) sum[i] ^= v[i];
             }
             shift(v);
         }
     }
-    for (int i = 0; i < WORDS; i++) v[i] = sum[i];
+    for (int i = 0; i < Words; i++) v[i] = sum[i];
 }
 
 __FERMISIM_RANDOM void skip_steps(curandStateXORWOW &state, unsigned long long steps) {
-    state.d += COUNTER_STEP * (unsigned)steps;
+    state.d += CounterStep * (unsigned)steps;
     /* So few cost less than a jump. */
     for (unsigned few = steps % 256; few > 0; few--) shift(state.v);
     steps /= 256;
@@ -81,9 +81,9 @@ __FERMISIM_RANDOM void skip_steps(curandStateXORWOW &state, unsigned long long s
 __FERMISIM_RANDOM void skip_sequences(curandStateXORWOW &state, unsigned long long count) {
 #pragma unroll 1
     for (int bit = 0; count > 0;) {
-        bool by_digit = bit < DIGITS * DIGIT_BITS;
-        int width = by_digit ? DIGIT_BITS : 1, digit = (int)count & ((1 << width) - 1);
-        int row = by_digit ? POWERS + bit / DIGIT_BITS * LARGEST_DIGIT + digit - 1 : SEQUENCE_BITS + bit;
+        bool by_digit = bit < Digits * DigitBits;
+        int width = by_digit ? DigitBits : 1, digit = (int)count & ((1 << width) - 1);
+        int row = by_digit ? Powers + bit / DigitBits * LargestDigit + digit - 1 : SequenceBits + bit;
         if (digit != 0) jump(state.v, row);
         bit += width, count >>= width;
     }

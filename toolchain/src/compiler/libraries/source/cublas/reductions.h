@@ -92,8 +92,10 @@ template <class Kind> struct partials {
 };
 
 // A lone block writes the result. Several leave their partials for a second pass.
-template <class Terms, class Partial = typename Terms::Partial>
-__global__ void reduce(int n, Terms terms, Partial *left, typename Partial::Result *result) {
+template <class Terms>
+__global__ void reduce(int n, Terms terms, typename Terms::Partial *left,
+                       typename Terms::Partial::Result *result) {
+    using Partial = typename Terms::Partial;
     __shared__ Partial tree[THREADS];
     Partial own = Partial::none();
     for_each_element(n, [&](int i) { own.add(terms[i]); });

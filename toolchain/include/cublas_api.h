@@ -179,8 +179,10 @@ cublasStatus_t cublasSgemmEx(cublasHandle_t, cublasOperation_t, cublasOperation_
 /* Programs name these on paths that they may never take. */
 #ifdef __cplusplus
 #define FERMISIM_REFUSED_CALL(name) cublasStatus_t name(...);
+#elif defined CUBLAS_H_ /* C wants the first parameter: a size or a letter here, and else a handle. */
+#define FERMISIM_REFUSED_CALL(name) cublasStatus_t name(int, ...);
 #else
-#define FERMISIM_REFUSED_CALL(name) cublasStatus_t name();
+#define FERMISIM_REFUSED_CALL(name) cublasStatus_t name(const void *, ...);
 #endif
 #include "fermisim/cublas_refused.inc"
 #undef FERMISIM_REFUSED_CALL

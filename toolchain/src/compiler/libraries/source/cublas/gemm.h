@@ -129,10 +129,8 @@ cublasStatus_t run_gemm(Call call, cublasOperation_t of_a, cublasOperation_t of_
     // Large tiles would be mostly empty, or would leave most SMs idle.
     if (min(m, n) <= SIDE || double(m) * n * count <= 128 * 128) return run(gemm<Real, 1>, 1);
     // Doubles take two registers each, and chips that are too old for them have half as many.
-    if constexpr (sizeof(Real) == sizeof(float)) {
-        if (call.handle->has_doubles) return run(gemm<Real, 4>, 4);
-    }
-    return run(gemm<Real, 3>, 3);
+    constexpr int WIDEST = sizeof(Real) == sizeof(float) ? 4 : 3;
+    return call.handle->has_doubles ? run(gemm<Real, WIDEST>, WIDEST) : run(gemm<Real, 3>, 3);
 }
 
 }  // namespace cuBLAS

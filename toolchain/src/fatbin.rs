@@ -70,17 +70,27 @@ pub fn total_length(start: &[u8]) -> Option<u64> {
     header.checked_add(BODY_LENGTH.read(start)?).filter(|_| is_fat_binary)
 }
 
-/// The PTX for the newest architecture that `capability` includes or, if all are newer, the oldest.
-pub fn ptx_for(bytes: &[u8], capability: ComputeCapability) -> Result<String> {
+/// The entry for the newest architecture that `capability` includes or, if all are newer, the oldest.
+fn ptx_entry(bytes: &[u8], capability: ComputeCapability) -> Result<Entry<'_>> {
     let mut entries = entries(bytes).ok_or_else(|| damaged("it is cut short or malformed"))?;
     entries.retain(|entry| entry.is_ptx);
     entries.sort_by_key(|entry| entry.architecture);
-    let fitting = entries.iter().rfind(|entry| entry.architecture <= architecture(capability));
-    let entry = fitting.or(entries.first()).ok_or_else(|| {
+    let fitting = entries.iter().rposition(|entry| entry.architecture <= architecture(capability));
+    entries.into_iter().nth(fitting.unwrap_or(0)).ok_or_else(|| {
         Error::input("the program holds machine code for a later GPU, and no PTX").hint(
             "have nvcc keep the PTX: `-arch=sm_NN` alone, or `-gencode arch=compute_NN,code=compute_NN`",
         )
-    })?;
+    })
+}
+
+/// The architecture of the PTX that a device of `capability` runs, such as 13 for `compute_13`.
+pub fn architecture_for(bytes: &[u8], capability: ComputeCapability) -> Result<u32> {
+    Ok(ptx_entry(bytes, capability)?.architecture as u32)
+}
+
+/// The PTX that a device of `capability` runs.
+pub fn ptx_for(bytes: &[u8], capability: ComputeCapability) -> Result<String> {
+    let entry = ptx_entry(bytes, capability)?;
     let text = entry.contents()?;
     let end = text.iter().position(|&byte| byte == 0).unwrap_or(text.len());
     Ok(String::from_utf8_lossy(&text[..end]).into_owned())

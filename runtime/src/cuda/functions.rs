@@ -5,6 +5,7 @@ use super::calls::Api;
 use super::library::OWN_ABI;
 use super::status::{Code, Status, require};
 use fermisim_sim::{BlockResources, Device, Kernel, occupancy};
+use fermisim_toolchain::fatbin;
 
 pub fn register(api: &mut Api) {
     api.add("cudaFuncSetCacheConfig cuFuncSetCacheConfig", set_cache);
@@ -34,7 +35,7 @@ fn block_sizes(device: &Device, kernel: &Kernel, limit: u32) -> impl Iterator<It
 }
 
 /// In the order of `CUfunction_attribute`.
-fn attributes(device: &Device, kernel: &Kernel) -> [u32; 9] {
+fn attributes(device: &Device, kernel: &Kernel, ptx_version: Option<u32>) -> [u32; 9] {
     let mut sizes = block_sizes(device, kernel, u32::MAX);
     let most_threads = sizes.find(|&threads| blocks_per_sm(device, kernel, threads, 0) > 0);
     let cc = device.reported_capability();
@@ -45,7 +46,7 @@ fn attributes(device: &Device, kernel: &Kernel) -> [u32; 9] {
         kernel.constant_bytes(),
         kernel.local_bytes(),
         kernel.registers(),
-        version,
+        ptx_version.unwrap_or(version),
         version,
         0,
         device.shared_bytes.saturating_sub(kernel.shared_bytes()),
@@ -56,6 +57,15 @@ impl Call<'_> {
     fn described_kernel(&mut self, function: u64) -> Status<Kernel> {
         self.function(function)?.is_count_known = true;
         self.kernel(function)
+    }
+
+    fn attributes(&mut self, function: u64) -> Status<[u32; 9]> {
+        let kernel = self.described_kernel(function)?;
+        let module = self.function(function)?.named.module;
+        // By this a library's host code learns what `__CUDA_ARCH__` its kernels were given.
+        let (image, device) = (self.process.registry.image(module), self.gpu.device());
+        let version = |image| fatbin::architecture_for(image, device.reported_capability()).ok();
+        Ok(attributes(device, &kernel, image.and_then(version)))
     }
 
     /// The device as this kernel finds it: one that prefers L1 has less shared memory.
@@ -101,8 +111,7 @@ fn set_attribute(call: &mut Call<'_>, function: u64, attribute: u32, value: i32)
 }
 
 fn all_attributes(call: &mut Call<'_>, structure: u64, function: u64) -> Status {
-    let kernel = call.described_kernel(function)?;
-    let [threads, shared, constant, local, rest @ ..] = attributes(call.gpu.device(), &kernel);
+    let [threads, shared, constant, local, rest @ ..] = call.attributes(function)?;
     call.client.write(structure, [shared, constant, local].map(u64::from))?;
     call.client.write(structure + 24, threads)?;
     call.client.write(structure + 28, rest)?;
@@ -110,8 +119,7 @@ fn all_attributes(call: &mut Call<'_>, structure: u64, function: u64) -> Status 
 }
 
 fn one_attribute(call: &mut Call<'_>, value: u64, number: u32, function: u64) -> Status {
-    let kernel = call.described_kernel(function)?;
-    let all = attributes(call.gpu.device(), &kernel);
+    let all = call.attributes(function)?;
     call.client.write(value, *all.get(number as usize).ok_or(Code::InvalidValue)?)
 }
 

@@ -79,6 +79,11 @@ impl Registry {
         }
     }
 
+    /// The fat binary that the program has registered as `handle`.
+    pub fn image(&self, handle: u64) -> Option<&[u8]> {
+        self.images.iter().find(|(known, _)| *known == handle)?.1.as_deref().ok()
+    }
+
     pub fn forget_preferences(&mut self) {
         self.functions.values_mut().for_each(|function| function.cache_preference = 0);
     }

@@ -8,6 +8,8 @@ use std::collections::BTreeMap;
 
 /// Kernels that are shown in full; the rest get a line each.
 const DETAILED_KERNELS: usize = 6;
+/// The names of a template library's kernels run to many lines.
+const NAME_CHARACTERS: usize = 160;
 const BAR_COLUMNS: f64 = 20.0;
 
 pub fn meaning(stall: &str) -> &str {
@@ -154,9 +156,11 @@ fn heading(launches: &Launches<'_>, functional: bool) -> String {
     } else {
         String::new()
     };
+    let mut name: String = kernel.display_name.chars().take(NAME_CHARACTERS).collect();
+    name.extend((name.len() < kernel.display_name.len()).then_some('…'));
     let mut text = format!(
         "\n{} <<<{}, {}>>>{repeats}\n",
-        plain(&kernel.display_name),
+        plain(&name),
         shape(kernel.grid),
         shape(kernel.block)
     );

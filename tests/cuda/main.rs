@@ -6,6 +6,7 @@ mod building;
 mod common;
 mod compiler;
 mod device_code;
+mod dialects;
 mod failures;
 mod generated;
 mod host_view;

@@ -24,8 +24,18 @@ fn the_driver_api_binds_an_array() {
 #[test]
 fn texture_objects_are_refused_with_their_capability() {
     let folder = Folder::new();
-    folder.write("object.cu", "__global__ void k(cudaTextureObject_t image) {}\nint main() {}\n");
-    let output = run(&folder, "exec object.cu");
-    assert_ne!(output.code, 0);
-    assert!(output.stderr.contains("objects need compute capability 3.0"), "{}", output.stderr);
+    let unused = "template <class T> struct Iterator {
+        cudaTextureObject_t object;
+        void bind() { cudaResourceDesc r = {}; cudaCreateTextureObject(&object, &r, 0, 0); }
+        __device__ T first() { return tex1Dfetch<T>(object, 0); }
+    };";
+    folder.write("object.cu", format!("{unused} int main() {{ Iterator<int> i; }}"));
+    run(&folder, "exec object.cu").succeeded();
+    for call in [
+        "int main() { Iterator<int>().bind(); }",
+        "__global__ void k(Iterator<int> i) { i.first(); }",
+    ] {
+        folder.write("object.cu", format!("{unused} {call}"));
+        run(&folder, "exec object.cu").fails(2, &["objects need compute capability 3.0"]);
+    }
 }

@@ -9,6 +9,7 @@
 #endif
 
 #include "builtin_types.h"
+#include "cuda_device_runtime_api.h"
 #include "cuda_runtime_api.h"
 #include "driver_functions.h"
 #include "vector_functions.h"

@@ -6,6 +6,7 @@
 #include "vector_types.h"
 
 #ifdef __CUDA__
+#include "fermisim/address_spaces.h"
 #include "fermisim/atomics.h"
 #include "fermisim/convert.h"
 #include "fermisim/fast.h"

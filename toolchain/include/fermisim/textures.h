@@ -9,6 +9,7 @@
 #include "../cuda_texture_types.h"
 #include "../surface_functions.h"
 #include "../texture_fetch_functions.h"
+#include "texture_objects.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -35,21 +36,6 @@ cudaError_t cudaBindSurfaceToArray(const struct surfaceReference *reference,
 /* `symbol` is the reference's name, or its address. */
 cudaError_t cudaGetTextureReference(const struct textureReference **reference, const void *symbol);
 cudaError_t cudaGetSurfaceReference(const struct surfaceReference **reference, const void *symbol);
-
-#ifdef __clang__
-#define __FERMISIM_KEPLER                                                                          \
-    __attribute__((unavailable("texture and surface objects need compute capability 3.0, which "   \
-                               "came after Fermi; bind a texture<> or surface<> reference")))
-typedef unsigned long long cudaTextureObject_t __FERMISIM_KEPLER;
-typedef unsigned long long cudaSurfaceObject_t __FERMISIM_KEPLER;
-struct __FERMISIM_KEPLER cudaResourceDesc;
-struct __FERMISIM_KEPLER cudaTextureDesc;
-cudaError_t cudaCreateTextureObject(void *object, ...) __FERMISIM_KEPLER;
-cudaError_t cudaCreateSurfaceObject(void *object, ...) __FERMISIM_KEPLER;
-cudaError_t cudaDestroyTextureObject(unsigned long long object) __FERMISIM_KEPLER;
-cudaError_t cudaDestroySurfaceObject(unsigned long long object) __FERMISIM_KEPLER;
-#undef __FERMISIM_KEPLER
-#endif
 
 #ifdef __cplusplus
 }

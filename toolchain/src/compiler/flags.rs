@@ -68,6 +68,8 @@ const OLD_CPP: &[&str] = &[
     // C++17's library has names, such as `data` and `byte`, that old programs use for their own.
     "-std=gnu++14",
     "-Wno-c++17-extensions",
+    // Nor does the library warn of what C++11 has deprecated, such as `std::binary_function`.
+    "-U__DEPRECATED",
     // Falling off the end of a function that should return a value just returns.
     "-fno-strict-return",
     "-Wno-c++11-narrowing",
@@ -94,7 +96,13 @@ const CUDA: &[&str] = &[
     "-Xclang",
     "-target-sdk-version=10.1",
     "-D__CUDACC__",
+    "-D__NVCC__",
 ];
+
+/// Libraries ask for nvcc's version before they use `__syncwarp` and `half`. From 11 on they would
+/// include headers that we lack.
+const NVCC_FOR_VOLTA: &[&str] =
+    &["-D__CUDACC_VER_MAJOR__=10", "-D__CUDACC_VER_MINOR__=2", "-D__CUDACC_VER_BUILD__=0"];
 
 const HOST: &[&str] = &[
     "-O2",
@@ -162,6 +170,10 @@ impl Flags {
         if language == Language::Cuda {
             flags.add_with("-include", headers.join(headers::PRELUDE));
             flags.add(options.fast_math.then_some("-D__USE_FAST_MATH__"));
+            let has_version = options.defines.iter().any(|name| name.starts_with("__CUDACC_VER"));
+            if options.capability.major() >= 7 && !has_version {
+                flags.add(NVCC_FOR_VOLTA);
+            }
         }
         // First, as old SDKs carry their own copies of NVIDIA's headers.
         flags.add_with("-I", headers).add_with("-idirafter", headers.join(headers::FALLBACK));
@@ -222,6 +234,10 @@ impl Flags {
             self.add(["-mllvm", "-nvptx-prec-sqrtf32=0"]);
         }
         self
+    }
+
+    pub fn language(&self) -> Option<Language> {
+        Language::named(self.values("-x").first()?.to_str()?)
     }
 
     /// The values of a flag such as `-I`, joined to it or not.

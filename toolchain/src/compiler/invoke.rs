@@ -1,10 +1,10 @@
-//! One run of clang on one source file, and the list of what it read.
+//! Compiling one source file, and the list of what that read.
 
 use super::dependencies::{Reads, note_read, prerequisites};
-use super::dialects::MendedSources;
-use super::flags::{Flags, Language};
+use super::flags::Flags;
+use super::pass::Pass;
 use super::toolchain::{capture, report};
-use super::{Toolchain, cache, dialects, read};
+use super::{Toolchain, cache, read};
 use crate::Result;
 use std::ffi::OsString;
 use std::hash::Hash;
@@ -13,8 +13,6 @@ use std::process::Output;
 
 /// A digest of this crate's source, and so of every rewrite that it applies. See `build.rs`.
 const OWN_SOURCE: &str = env!("FERMISIM_SOURCE_DIGEST");
-/// clang stops after 20 errors, so a file may need several.
-const MENDING_ROUNDS: usize = 16;
 const INCLUDE_VARIABLES: [&str; 3] = ["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"];
 
 impl Toolchain {
@@ -33,53 +31,17 @@ impl Toolchain {
         self.reads(source, flags, output)
     }
 
-    /// If no dialect compiles, the diagnostics are those of the usual standard.
+    /// If no dialect compiles, the diagnostics are those of the standard that was tried first.
     pub(super) fn try_compile(
         &self,
         source: &Path,
         flags: &Flags,
         output: &Path,
     ) -> Result<Output> {
-        let attempt = |flags: &Flags| {
-            let mut command = self.command();
-            command
-                .args(&flags.0)
-                .args(["-MD", "-MT", "unit", "-MF"])
-                .arg(output.with_extension("d"));
-            capture(command.arg("-o").arg(output).arg(as_operand(source)))
-        };
-        let (mut flags, mut outcome) = (flags.clone(), attempt(flags)?);
-        let language = flags.values("-x").first().and_then(|name| Language::named(name.to_str()?));
-        let is_cuda = language == Some(Language::Cuda);
-        if is_cuda || (language == Some(Language::Cpp) && !outcome.status.success()) {
-            let mut files = match outcome.status.success() {
-                true => prerequisites(&read(&output.with_extension("d"))?),
-                false => self.list_files(source, &flags)?.unwrap_or_default(),
-            };
-            files.retain(|path| self.is_users(path));
-            let (mut sources, unmended) = (MendedSources::read(files, is_cuda)?, flags.clone());
-            // Each capability has its own copies, as they are compiled at once.
-            let stem = output.with_extension("mended");
-            for _ in 0..MENDING_ROUNDS {
-                let mends = sources.remap(&stem)?;
-                if !mends.0.is_empty() {
-                    flags = unmended.clone();
-                    outcome = attempt(flags.add(mends.0))?;
-                }
-                if outcome.status.success() || !sources.mend_refusals(&outcome.stderr) {
-                    break;
-                }
-            }
-        }
-        for standard in dialects::other_standards(language, &flags) {
-            if !outcome.status.success() {
-                let other = attempt(flags.clone().add([standard]))?;
-                outcome = if other.status.success() { other } else { outcome };
-            }
-        }
+        let outcome = Pass { toolchain: self, source, flags, output }.run()?;
         if !outcome.status.success() {
             // The results of a failed build are written too, and must not replace what it read.
-            note_read(self.list_files(source, flags.add(["-MG"]))?.unwrap_or_default());
+            note_read(self.list_files(source, flags.clone().add(["-MG"]))?.unwrap_or_default());
         }
         Ok(outcome)
     }

@@ -16,6 +16,7 @@ mod link;
 mod link_errors;
 mod opencl;
 mod options;
+mod pass;
 mod ptx;
 mod runtime_library;
 mod seal;

@@ -1,102 +1,146 @@
 //! Second tries, for source that nvcc accepted and that clang at first refuses or misreads.
+//!
+//! No file is changed: clang is given mended copies to read in their place.
 
 mod assembly;
+pub mod diagnostics;
+mod habits;
+pub mod qualifiers;
 mod refusals;
 
 use super::flags::{Flags, Language};
 use super::{read, write};
-use crate::Result;
-use regex_lite::{Captures, Regex};
+use crate::{Error, Result};
+use diagnostics::{Diagnostic, Place};
+use serde::{Deserialize, Serialize};
+use std::collections::btree_map::{BTreeMap, Entry};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
 /// Tried in turn, unless the user has chosen a standard: one has a larger library, and the other
 /// fewer keywords and library names to clash with.
 const OTHER_STANDARDS: [&str; 2] = ["-std=gnu++17", "-std=gnu++98"];
 
-/// `<<< >>>` with any spaces inside, as some editors format it.
-static LAUNCH: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(operator\s*)?<(\s*)<(\s*)<([^;]*?)>(\s*)>(\s*)>(\s*\()").expect("it is valid")
-});
+/// A part of a file, and what replaces it. No edit adds or removes a line.
+type Edit = (Range<usize>, String);
 
-/// A `static` variable at the start of a line, with its qualifiers and its name.
-static STATIC_VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?m)^(?:__\w+__ +)*static [^(){};=\[]*?(\w+) *[\[;=]").expect("it is valid")
-});
-
-/// `__device__` beside `__shared__` adds nothing, and clang refuses it in a function.
-static DEVICE_AND_SHARED: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"__device__([ \t]+)__shared__|__shared__([ \t]+)__device__").expect("it is valid")
-});
-
-/// A line of clang's diagnostics, with the file, line, column and message.
-static ERROR: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?m)^(.+?):(\d+):(\d+): error: (.*)").expect("it is valid"));
-
-static COLOUR: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new("\x1b\\[[0-9;]*m").expect("it is valid"));
-
-/// The flags that change the standard for a second try.
-pub fn other_standards(language: Option<Language>, flags: &Flags) -> &'static [&'static str] {
-    let chosen = flags.0.iter().filter(|flag| flag.to_string_lossy().starts_with("-std=")).count();
-    let is_cpp = matches!(language, Some(Language::Cuda | Language::Cpp));
-    if is_cpp && chosen == 1 { &OTHER_STANDARDS } else { &[] }
+/// What it takes for clang to read one program.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Dialect {
+    /// The flag of a standard other than the usual one.
+    pub standard: Option<String>,
+    /// By their canonical paths.
+    sources: BTreeMap<PathBuf, Source>,
 }
 
-/// The user's files of one compilation, as clang is to read them.
-pub struct MendedSources(Vec<Source>);
-
+#[derive(Serialize, Deserialize)]
 struct Source {
+    /// As clang spells it.
     path: PathBuf,
     /// One character a byte, which keeps any encoding as it is.
     text: String,
     is_mended: bool,
+    has_lost_habits: bool,
 }
 
-impl MendedSources {
-    /// Reads `files`, and mends the habits of CUDA code that can be told from the text alone.
-    pub fn read(files: Vec<PathBuf>, is_cuda: bool) -> Result<Self> {
-        let mut texts = Vec::new();
-        for file in &files {
-            texts.push(read(file)?.into_iter().map(char::from).collect::<String>());
-        }
-        let mut sources = Vec::new();
-        for (path, written) in files.into_iter().zip(&texts) {
-            let text = if is_cuda { mend_habits(written, &texts) } else { written.clone() };
-            sources.push(Source { path, is_mended: text != *written, text });
-        }
-        Ok(Self(sources))
+impl Dialect {
+    pub fn load(path: &Path) -> Result<Self> {
+        serde_json::from_slice(&read(path)?)
+            .map_err(|error| Error::input(format!("cannot read `{}`: {error}", path.display())))
     }
 
-    /// Mends what it can of the errors among clang's `diagnostics`, and says whether there was any.
-    pub fn mend_refusals(&mut self, diagnostics: &[u8]) -> bool {
-        let diagnostics = String::from_utf8_lossy(diagnostics);
-        let diagnostics = COLOUR.replace_all(&diagnostics, "");
-        let mut has_mended = false;
-        for source in &mut self.0 {
-            let is_here = |error: &Captures| {
-                Path::new(&error[1]).canonicalize().ok() == source.path.canonicalize().ok()
-            };
-            let mut edits = Vec::new();
-            for error in ERROR.captures_iter(&diagnostics).filter(is_here) {
-                let at = offset(&source.text, &error[2], &error[3]);
-                edits.extend(at.and_then(|at| refusals::remedy(&error[4], &source.text, at)));
+    /// A path that is not Unicode cannot be saved, and then the next pass starts afresh.
+    pub fn save(&self, path: &Path) -> Result<()> {
+        write(path, serde_json::to_vec(self).unwrap_or_else(|_| b"{}".into()))
+    }
+
+    /// Reads those of `files` that it does not have yet. Only files that it has are mended.
+    pub fn take_in<'a>(&mut self, files: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
+        for path in files {
+            if let Ok(canonical) = path.canonicalize()
+                && let Entry::Vacant(entry) = self.sources.entry(canonical)
+            {
+                let (path, text) =
+                    (path.clone(), read(path)?.into_iter().map(char::from).collect());
+                entry.insert(Source { path, text, is_mended: false, has_lost_habits: false });
             }
-            // From the end, so that offsets stay right. A template may be refused several times.
-            edits.sort_by_key(|(range, _)| std::cmp::Reverse(range.start));
-            edits.dedup_by_key(|(range, _)| range.start);
-            for (range, text) in edits {
-                source.text.replace_range(range, &text);
-                (source.is_mended, has_mended) = (true, true);
+        }
+        Ok(())
+    }
+
+    /// Mends the habits of CUDA code that the text alone shows, and says whether there was any.
+    pub fn mend_habits(&mut self) -> bool {
+        let is_quoted = |name: &str| {
+            let quoted = format!("\"{name}\"");
+            self.sources.values().any(|source| source.text.contains(&quoted))
+        };
+        let mend = |source: &Source| {
+            let text = (!source.has_lost_habits).then(|| habits::mend(&source.text, is_quoted));
+            text.filter(|text| *text != source.text)
+        };
+        let texts: Vec<_> = self.sources.values().map(mend).collect();
+        let mut has_mended = false;
+        for (source, text) in self.sources.values_mut().zip(texts) {
+            source.has_lost_habits = true;
+            if let Some(text) = text {
+                (source.text, source.is_mended, has_mended) = (text, true, true);
             }
         }
         has_mended
     }
 
-    /// The flags that have clang read copies of the mended files, at paths that start with `stem`.
-    pub fn remap(&self, stem: &Path) -> Result<Flags> {
+    /// Mends what it can of `errors`, and says whether there was any.
+    pub fn mend_refusals(&mut self, errors: &[Diagnostic]) -> bool {
+        let mut edits = Vec::new();
+        for error in errors {
+            edits.extend(
+                self.edit(&error.place, |text, at| refusals::remedy(&error.message, text, at)),
+            );
+            edits.extend(qualifiers::reconcile(self, error));
+        }
+        self.apply(edits)
+    }
+
+    /// The same for the errors of a run with [`qualifiers::PROBE`].
+    pub fn mend_probed(&mut self, errors: &[Diagnostic]) -> bool {
+        let edits = errors.iter().filter_map(|error| qualifiers::inherit_device(self, error));
+        self.apply(edits.collect())
+    }
+
+    /// The text of the file that has `place`, and the offset of the place in it.
+    fn find(&self, place: &Place) -> Option<(&str, usize)> {
+        let text = &self.sources.get(&place.file.canonicalize().ok()?)?.text;
+        Some((text, place.offset(text)?))
+    }
+
+    fn edit(
+        &self,
+        place: &Place,
+        make: impl FnOnce(&str, usize) -> Option<Edit>,
+    ) -> Option<(PathBuf, Edit)> {
+        let (text, at) = self.find(place)?;
+        Some((place.file.canonicalize().ok()?, make(text, at)?))
+    }
+
+    fn apply(&mut self, mut edits: Vec<(PathBuf, Edit)>) -> bool {
+        // From the end, so that offsets stay right. A template may be refused several times.
+        edits.sort_by_key(|(path, (range, _))| (path.clone(), std::cmp::Reverse(range.start)));
+        edits.dedup_by_key(|(path, (range, _))| (path.clone(), range.start));
+        for (path, (range, text)) in &edits {
+            let source = self.sources.get_mut(path).expect("an edit is of a file that was read");
+            source.text.replace_range(range.clone(), text);
+            source.is_mended = true;
+        }
+        !edits.is_empty()
+    }
+
+    /// The flags that have clang read it. The copies of mended files get paths that start with `stem`.
+    pub fn flags(&self, stem: &Path) -> Result<Flags> {
         let mut flags = Flags::default();
-        for (number, source) in self.0.iter().enumerate().filter(|(_, source)| source.is_mended) {
+        flags.add(&self.standard);
+        let mended = self.sources.values().filter(|source| source.is_mended);
+        for (number, source) in mended.enumerate() {
             let copy = stem.with_added_extension(number.to_string());
             write(&copy, source.text.chars().map(|c| c as u8).collect::<Vec<_>>())?;
             let pair = [source.path.as_os_str(), copy.as_os_str()].join(";".as_ref());
@@ -106,39 +150,19 @@ impl MendedSources {
     }
 }
 
-fn mend_habits(text: &str, all_texts: &[String]) -> String {
-    let text = expose_named_variables(&close_up_launches(text), all_texts);
-    assembly::double_percents(&DEVICE_AND_SHARED.replace_all(&text, "__shared__$1$2          "))
+/// The flags that change the standard for a second try, if that may help with `errors`.
+pub fn other_standards(flags: &Flags, errors: &[Diagnostic]) -> &'static [&'static str] {
+    let chosen = flags.0.iter().filter(|flag| flag.to_string_lossy().starts_with("-std=")).count();
+    let is_cpp = matches!(flags.language(), Some(Language::Cuda | Language::Cpp));
+    let is_final = errors.first().is_some_and(|error| {
+        ["file not found", "needs compute capability"]
+            .iter()
+            .any(|sign| error.message.contains(sign))
+    });
+    if is_cpp && chosen == 1 && !is_final { &OTHER_STANDARDS } else { &[] }
 }
 
-/// Where a line and a column, both counted from 1, are in `text`.
-fn offset(text: &str, line: &str, column: &str) -> Option<usize> {
-    let [line, column] = [line, column].map(|n| n.parse::<usize>().ok()?.checked_sub(1));
-    let start: usize = text.split_inclusive('\n').take(line?).map(str::len).sum();
-    Some(start + text[start..].char_indices().nth(column?)?.0)
-}
-
-/// Takes `static` from the device variables that a string in `all_texts` names, as the old
-/// `cudaMemcpyToSymbol("name", ...)` does. clang would take them for unused by the host, and fold them.
-fn expose_named_variables(text: &str, all_texts: &[String]) -> String {
-    let expose = |found: &Captures| {
-        let (declaration, quoted) = (&found[0], format!("\"{}\"", &found[1]));
-        let is_on_device =
-            declaration.contains("__device__") || declaration.contains("__constant__");
-        match is_on_device && all_texts.iter().any(|text| text.contains(&quoted)) {
-            true => declaration.replacen("static ", "       ", 1),
-            false => declaration.to_owned(),
-        }
-    };
-    STATIC_VARIABLE.replace_all(text, expose).into_owned()
-}
-
-/// The spaces move outside the brackets, so that lines and columns stay.
-fn close_up_launches(text: &str) -> String {
-    let close_up = |found: &Captures| match found.get(1) {
-        Some(_) => found[0].to_owned(),
-        None => ["<<<", &found[2], &found[3], &found[4], &found[5], &found[6], ">>>", &found[7]]
-            .concat(),
-    };
-    LAUNCH.replace_all(text, close_up).into_owned()
+/// Where the statement or declaration around `at` starts.
+fn statement_start(text: &str, at: usize) -> usize {
+    text[..at].rfind([';', '{', '}']).map_or(0, |end| end + 1)
 }

@@ -1,23 +1,24 @@
 //! Mends what clang has refused and nvcc let pass, at the place that the error names.
 
+use super::{Edit, statement_start};
 use regex_lite::Regex;
-use std::ops::Range;
 use std::sync::LazyLock;
-
-/// A part of a file, and what replaces it. No edit adds or removes a line.
-pub type Edit = (Range<usize>, String);
 
 /// Part of an error's message, and the edit for that error at an offset of a file's text.
 type Remedy = (&'static str, fn(&str, usize) -> Option<Edit>);
 
-const REMEDIES: [Remedy; 7] = [
+const REMEDIES: [Remedy; 11] = [
     ("type specifier", type_of_main),
     ("loop to follow '#pragma", drop_pragma),
     ("ordered comparison between pointer and zero", null_pointer),
     ("initialization is not supported for __shared__", unconstructed),
-    ("cannot overload __host__ __device__", |text, at| qualify(text, at, "__host__ __device__ ")),
-    ("cannot overload __global__", |text, at| qualify(text, at, "__global__ ")),
-    ("does not match any declaration", |text, at| qualify(text, at, "__device__ ")),
+    ("using declaration resolved to type without 'typename'", using_typename),
+    ("follows non-inline definition", drop_inline),
+    ("from dependent base class", |_, at| Some((at..at, "this->".into()))),
+    ("missing 'typename' prior to", |_, at| Some((at..at, "typename ".into()))),
+    ("use 'template' keyword to treat", member_template),
+    ("missing 'template' keyword prior to", member_template),
+    ("reference to non-static member function must be called", member_template),
 ];
 
 pub fn remedy(message: &str, text: &str, at: usize) -> Option<Edit> {
@@ -27,11 +28,6 @@ pub fn remedy(message: &str, text: &str, at: usize) -> Option<Edit> {
 
 fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("it is valid")
-}
-
-/// Where the statement or declaration around `at` starts.
-fn statement_start(text: &str, at: usize) -> usize {
-    text[..at].rfind([';', '{', '}']).map_or(0, |end| end + 1)
 }
 
 fn type_of_main(text: &str, at: usize) -> Option<Edit> {
@@ -79,16 +75,24 @@ fn unconstructed(text: &str, at: usize) -> Option<Edit> {
     whole.contains(&at).then_some((whole, references))
 }
 
-/// Gives a function's definition the `qualifiers` of its declaration, before its qualified name.
-fn qualify(text: &str, at: usize, qualifiers: &str) -> Option<Edit> {
-    static SCOPES: LazyLock<Regex> = LazyLock::new(|| {
-        let arguments = r"<(?:[^<>]|<(?:[^<>]|<[^<>]*>)*>)*>";
-        regex(&format!(r"(?:\w+\s*(?:{arguments})?\s*::\s*)*$"))
-    });
+/// `using Base::type;`, where `Base` depends on a template's parameters.
+fn using_typename(text: &str, at: usize) -> Option<Edit> {
+    let end = text[..at].rfind("using")? + "using".len();
+    Some((end..end, " typename".into()))
+}
+
+/// `object.method<N>()`, where the object's type depends on a template's parameters.
+fn member_template(text: &str, at: usize) -> Option<Edit> {
+    static NAME: LazyLock<Regex> = LazyLock::new(|| regex(r"^(?:\.|->|::)?\s*(\w+)\s*<"));
+    let name = at + NAME.captures(&text[at..])?.get(1)?.start();
+    let is_member = [".", "->", "::"].iter().any(|sign| text[..name].trim_end().ends_with(sign));
+    is_member.then(|| (name..name, "template ".into()))
+}
+
+/// `inline` on a declaration that comes after the function's definition.
+fn drop_inline(text: &str, at: usize) -> Option<Edit> {
+    static INLINE: LazyLock<Regex> = LazyLock::new(|| regex(r"\binline\b"));
     let start = statement_start(text, at);
-    let before = &text[start..at];
-    let name = start + SCOPES.find(before)?.start();
-    let is_bare =
-        !["__host__", "__device__", "__global__"].iter().any(|word| before.contains(word));
-    is_bare.then(|| (name..name, qualifiers.into()))
+    let found = INLINE.find_iter(&text[start..at]).last()?;
+    Some((start + found.start()..start + found.end(), " ".repeat(found.len())))
 }

@@ -1,0 +1,101 @@
+//! Reads the errors that clang has printed.
+
+use regex_lite::Regex;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+/// As many errors as clang itself would show.
+const ERRORS_SHOWN: usize = 20;
+/// The first few are the user's. Within a library a chain runs to dozens.
+const INCLUDES_SHOWN: usize = 3;
+
+static COLOUR: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new("\x1b\\[[0-9;]*m").expect("it is valid"));
+
+/// An error, or a note on one.
+pub struct Diagnostic {
+    pub message: String,
+    pub place: Place,
+    /// Where the code is written: in a macro's definition, or else at `place`.
+    pub spelling: Place,
+    pub notes: Vec<Diagnostic>,
+}
+
+/// A line and a column of a file, both counted from 1.
+#[derive(Clone)]
+pub struct Place {
+    pub file: PathBuf,
+    line: usize,
+    column: usize,
+}
+
+impl Place {
+    /// Where it is in the `text` of its file.
+    pub fn offset(&self, text: &str) -> Option<usize> {
+        let lines_before = text.split_inclusive('\n').take(self.line.checked_sub(1)?);
+        let start: usize = lines_before.map(str::len).sum();
+        Some(start + text[start..].char_indices().nth(self.column.checked_sub(1)?)?.0)
+    }
+}
+
+impl Diagnostic {
+    pub fn note(&self, words: &str) -> Option<&Self> {
+        self.notes.iter().find(|note| note.message.contains(words))
+    }
+
+    /// It, and its notes.
+    pub fn parts(&self) -> impl Iterator<Item = &Self> {
+        std::iter::once(self).chain(&self.notes)
+    }
+}
+
+pub fn errors(printed: &[u8]) -> Vec<Diagnostic> {
+    let (mut errors, mut is_in_error) = (Vec::<Diagnostic>::new(), false);
+    for line in String::from_utf8_lossy(printed).lines() {
+        let line = if line.contains('\x1b') { COLOUR.replace_all(line, "") } else { line.into() };
+        let Some((level, found)) = parse(&line) else { continue };
+        if level != "note" {
+            is_in_error = level != "warning";
+            errors.extend(is_in_error.then_some(found));
+        } else if let Some(error) = errors.last_mut().filter(|_| is_in_error) {
+            if !found.message.starts_with("expanded from macro") {
+                error.notes.push(found);
+            } else if let Some(note) = error.notes.last_mut() {
+                note.spelling = found.place;
+            } else {
+                error.spelling = found.place;
+            }
+        }
+    }
+    errors
+}
+
+/// The level and the rest of `FILE:LINE:COLUMN: LEVEL: MESSAGE`.
+fn parse(line: &str) -> Option<(&'static str, Diagnostic)> {
+    ["error", "fatal error", "warning", "note"].into_iter().find_map(|level| {
+        let (place, message) = line.split_once(&format!(": {level}: "))?;
+        let mut parts = place.rsplitn(3, ':');
+        let (column, line) = (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?);
+        let place = Place { file: parts.next()?.into(), line, column };
+        let (message, spelling) = (message.to_owned(), place.clone());
+        Some((level, Diagnostic { message, place, spelling, notes: Vec::new() }))
+    })
+}
+
+/// `printed` with no more errors than a reader wants, nor all the headers that lead to each.
+pub fn shorten(printed: &[u8]) -> Vec<u8> {
+    let (mut shortened, mut errors, mut includes) = (Vec::new(), 0, 0);
+    for line in printed.split_inclusive(|&byte| byte == b'\n') {
+        let has = |words: &str| memchr::memmem::find(line, words.as_bytes()).is_some();
+        errors += usize::from(has("error: "));
+        includes = if has("In file included from ") { includes + 1 } else { 0 };
+        if errors > ERRORS_SHOWN {
+            shortened.extend(b"too many errors: the rest are not shown\n");
+            break;
+        }
+        if includes <= INCLUDES_SHOWN {
+            shortened.extend(line);
+        }
+    }
+    shortened
+}

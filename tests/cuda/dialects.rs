@@ -107,6 +107,12 @@ fn a_pointer_tells_its_memory() {
 }
 
 #[test]
+fn bfloat16_converts_on_host_and_device() {
+    let folder = program(include_str!("compiler/bfloat16.cu"));
+    assert_eq!(run(&folder, "exec k.cu").succeeded().stdout, "4 checks\n");
+}
+
+#[test]
 fn calls_that_libraries_only_name_are_refused_when_they_are_made() {
     let launcher = "#include <cuda_occupancy.h>
         template <class T> __device__ void *buffer() { return cudaGetParameterBuffer(4, 4); }\n";

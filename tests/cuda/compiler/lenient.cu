@@ -23,7 +23,7 @@ void lenient(int *none) {
 #pragma unroll
   int n = one.re + many[1][3].im;
   EXPECT(sizeof many == 256 && Doubler<int>().twice(n) == 8 && *Doubler<int>().thrice(&n) == 12);
-  EXPECT(!(none > 0));
+  EXPECT(!(none > 0) && (int)(none + 1) == 4);
   unsigned lane, size, chosen;
   asm("mov.u32 %0, %laneid;" : "=r"(lane));
   READ(ntid.x, size);

@@ -7,10 +7,11 @@ use std::sync::LazyLock;
 /// Part of an error's message, and the edit for that error at an offset of a file's text.
 type Remedy = (&'static str, fn(&str, usize) -> Option<Edit>);
 
-const REMEDIES: [Remedy; 11] = [
+const REMEDIES: [Remedy; 12] = [
     ("type specifier", type_of_main),
     ("loop to follow '#pragma", drop_pragma),
     ("ordered comparison between pointer and zero", null_pointer),
+    ("cast from pointer to smaller type", narrow_pointer),
     ("initialization is not supported for __shared__", unconstructed),
     ("using declaration resolved to type without 'typename'", using_typename),
     ("follows non-inline definition", drop_inline),
@@ -48,6 +49,12 @@ fn null_pointer(text: &str, at: usize) -> Option<Edit> {
     static ZERO: LazyLock<Regex> = LazyLock::new(|| regex(r"^[<>]=?\s*(0|NULL)\b"));
     let zero = at + ZERO.captures(&text[at..])?.get(1)?.start();
     Some((zero..zero, "(void *)".into()))
+}
+
+/// `(int)pointer`
+fn narrow_pointer(text: &str, at: usize) -> Option<Edit> {
+    let end = at + 1 + text[at..].strip_prefix('(')?.find(')')? + 1;
+    Some((end..end, "(long)".into()))
 }
 
 /// nvcc ran no constructor for a `__shared__` object. So each becomes a reference to plain bytes.

@@ -90,6 +90,10 @@ fn errors_are_cut_to_what_a_reader_wants() {
     let said = run(&folder, "exec k.cu").stderr;
     assert_eq!(said.matches("In file included from").count(), 3, "{said}");
     assert!(said.contains("10.h:20:") && !said.contains("10.h:21:"), "{said}");
+
+    let folder = program("__device__ int f() { return __shfl(1, 0); }\nint a = b;");
+    let said = run(&folder, "exec k.cu").stderr;
+    assert!(said.contains("--device gtx480-plus") && !said.contains("k.cu:2:"), "{said}");
 }
 
 #[test]

@@ -43,6 +43,10 @@ impl Diagnostic {
         self.notes.iter().find(|note| note.message.contains(words))
     }
 
+    pub fn is_of_later_chip(&self) -> bool {
+        self.message.contains("needs compute capability")
+    }
+
     /// It, and its notes.
     pub fn parts(&self) -> impl Iterator<Item = &Self> {
         std::iter::once(self).chain(&self.notes)
@@ -82,19 +86,25 @@ fn parse(line: &str) -> Option<(&'static str, Diagnostic)> {
     })
 }
 
-/// `printed` with no more errors than a reader wants, nor all the headers that lead to each.
+/// `printed` with no more errors than a reader wants, nor all the headers that lead to each. If
+/// it starts with what the board lacks, the errors that follow from that are left out too.
 pub fn shorten(printed: &[u8]) -> Vec<u8> {
-    let (mut shortened, mut errors, mut includes) = (Vec::new(), 0, 0);
+    let all = errors(printed);
+    let shown = match all.iter().take_while(|error| error.is_of_later_chip()).count() {
+        0 => ERRORS_SHOWN,
+        refusals => refusals.min(ERRORS_SHOWN),
+    };
+    let (mut shortened, mut includes, mut count) = (Vec::new(), Vec::new(), 0);
     for line in printed.split_inclusive(|&byte| byte == b'\n') {
         let has = |words: &str| memchr::memmem::find(line, words.as_bytes()).is_some();
-        errors += usize::from(has("error: "));
-        includes = if has("In file included from ") { includes + 1 } else { 0 };
-        if errors > ERRORS_SHOWN {
-            shortened.extend(b"too many errors: the rest are not shown\n");
+        count += usize::from(has("error: "));
+        if count > shown && all.len() > shown {
+            shortened.extend(format!("{} more errors are not shown\n", all.len() - shown).bytes());
             break;
-        }
-        if includes <= INCLUDES_SHOWN {
-            shortened.extend(line);
+        } else if has("In file included from ") {
+            includes.push(line);
+        } else {
+            shortened.extend(includes.drain(..).take(INCLUDES_SHOWN).flatten().chain(line));
         }
     }
     shortened

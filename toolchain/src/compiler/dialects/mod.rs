@@ -154,12 +154,13 @@ impl Dialect {
 pub fn other_standards(flags: &Flags, errors: &[Diagnostic]) -> &'static [&'static str] {
     let chosen = flags.0.iter().filter(|flag| flag.to_string_lossy().starts_with("-std=")).count();
     let is_cpp = matches!(flags.language(), Some(Language::Cuda | Language::Cpp));
-    let is_final = errors.first().is_some_and(|error| {
-        ["file not found", "needs compute capability"]
-            .iter()
-            .any(|sign| error.message.contains(sign))
-    });
-    if is_cpp && chosen == 1 && !is_final { &OTHER_STANDARDS } else { &[] }
+    let is_final =
+        |error: &Diagnostic| error.is_of_later_chip() || error.message.contains("file not found");
+    if is_cpp && chosen == 1 && !errors.first().is_some_and(is_final) {
+        &OTHER_STANDARDS
+    } else {
+        &[]
+    }
 }
 
 /// Where the statement or declaration around `at` starts.

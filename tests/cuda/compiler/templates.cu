@@ -10,6 +10,7 @@ template <class T> struct Base {
   __device__ T doubled(T x) { return 2 * x; }
   template <int N> __device__ T plus(T x) { return x + N; }
   template <int N, int M> __device__ T between(T x, T y) { return N * x + M * y; }
+  template <int N> static __device__ T first(T x, T) { return x + N; }
 };
 
 template <class T> struct Derived : Base<T> {
@@ -21,6 +22,8 @@ template <class T> struct Derived : Base<T> {
     Total total = doubled(x);
     UNROLL
     for (int i = 0; i < 2; i++) total += base.plus<1>(x);
+    typedef Base<T> Parent;
+    total = Parent::first<0>(total, x);
     return total + base.between<2, 3>(x, x);
   }
 };

@@ -99,8 +99,8 @@ const CUDA: &[&str] = &[
     "-D__NVCC__",
 ];
 
-/// Libraries ask for nvcc's version before they use `__syncwarp` and `half`. From 11 on they would
-/// include headers that we lack.
+/// Libraries ask for nvcc's version before they use `__syncwarp` and `half`. A later one would
+/// have them include headers that we lack.
 const NVCC_FOR_VOLTA: &[&str] =
     &["-D__CUDACC_VER_MAJOR__=10", "-D__CUDACC_VER_MINOR__=2", "-D__CUDACC_VER_BUILD__=0"];
 

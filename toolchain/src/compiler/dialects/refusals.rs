@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 /// Part of an error's message, and the edit for that error at an offset of a file's text.
 type Remedy = (&'static str, fn(&str, usize) -> Option<Edit>);
 
-const REMEDIES: [Remedy; 12] = [
+const REMEDIES: [Remedy; 13] = [
     ("type specifier", type_of_main),
     ("loop to follow '#pragma", drop_pragma),
     ("ordered comparison between pointer and zero", null_pointer),
@@ -20,6 +20,7 @@ const REMEDIES: [Remedy; 12] = [
     ("use 'template' keyword to treat", member_template),
     ("missing 'template' keyword prior to", member_template),
     ("reference to non-static member function must be called", member_template),
+    ("reference to overloaded function could not be resolved", member_template),
 ];
 
 pub fn remedy(message: &str, text: &str, at: usize) -> Option<Edit> {
@@ -88,9 +89,9 @@ fn using_typename(text: &str, at: usize) -> Option<Edit> {
     Some((end..end, " typename".into()))
 }
 
-/// `object.method<N>()`, where the object's type depends on a template's parameters.
+/// `object.method<N>()` or `Type::method<N>()`, where the type depends on a template's parameters.
 fn member_template(text: &str, at: usize) -> Option<Edit> {
-    static NAME: LazyLock<Regex> = LazyLock::new(|| regex(r"^(?:\.|->|::)?\s*(\w+)\s*<"));
+    static NAME: LazyLock<Regex> = LazyLock::new(|| regex(r"^(?:\w*\s*(?:\.|->|::)\s*)*(\w+)\s*<"));
     let name = at + NAME.captures(&text[at..])?.get(1)?.start();
     let is_member = [".", "->", "::"].iter().any(|sign| text[..name].trim_end().ends_with(sign));
     is_member.then(|| (name..name, "template ".into()))

@@ -90,6 +90,11 @@ cudaError_t cudaFuncSetSharedMemConfig(const void *kernel, enum cudaSharedMemCon
 cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attributes, const void *kernel);
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const void *kernel,
                                                           int threads, size_t shared);
+#define cudaOccupancyDefault 0
+#define cudaOccupancyDisableCachingOverride 1
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks, const void *kernel,
+                                                                   int threads, size_t shared,
+                                                                   unsigned flags);
 cudaError_t cudaOccupancyMaxPotentialBlockSize(int *grid, int *threads, const void *kernel,
                                                size_t shared FERMISIM_OR(0),
                                                int most_threads FERMISIM_OR(0));

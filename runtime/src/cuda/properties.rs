@@ -88,7 +88,7 @@ enum Fields {
     OldInts(&'static [u32]),
 }
 
-/// The fields after `totalGlobalMem`, as far as `maxBlocksPerMultiProcessor`.
+/// The fields after `totalGlobalMem`, as far as `clusterLaunch`.
 const LAYOUT: &[Fields] = {
     use Fields::*;
     &[
@@ -120,7 +120,9 @@ const LAYOUT: &[Fields] = {
         Ints(&[88, 89, 90, 91, 95]),
         OldInts(&[96]),
         Sizes(&[97]),
-        Ints(&[100, 101, 106]),
+        Ints(&[100, 101, 106, 109]),
+        Sizes(&[111]),
+        Ints(&[99, 112, 113, 114, 115, 116, 117, 118, 119, 121, 125, 120]),
     ]
 };
 

@@ -46,6 +46,7 @@ void properties() {
   OK(cudaGetDeviceProperties(&p, 0));
   OK(cudaDeviceGetAttribute(&blocks_per_sm, cudaDevAttrMaxBlocksPerMultiprocessor, 0));
   EXPECT(count == 1 && p.maxBlocksPerMultiProcessor == blocks_per_sm && p.warpSize == 32);
+  EXPECT(p.hostRegisterSupported == 1 && p.reservedSharedMemPerBlock == 0 && p.clusterLaunch == 0);
   printf("%s|%d.%d|%d|%d|%zu|%zu|%d|%d|%d|%d|%d\n", p.name, p.major, p.minor, p.multiProcessorCount,
          p.regsPerBlock, p.sharedMemPerBlock, p.totalGlobalMem >> 20, p.maxGridSize[2],
          p.concurrentKernels, p.asyncEngineCount, p.l2CacheSize, p.maxThreadsPerMultiProcessor);
@@ -62,6 +63,10 @@ void attributes() {
   EXPECT(blocks == 6);
   OK(cudaOccupancyMaxPotentialBlockSize(&grid, &block, set));
   EXPECT(block == 768 && grid == 30);
+  OK(cudaOccupancyMaxPotentialBlockSizeVariableSMem(&grid, &block, set, [](int threads) { return 96 * threads; }));
+  EXPECT(block == 512 && grid == 15);
+  OK(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(&blocks, set, 512, 0, cudaOccupancyDefault));
+  EXPECT(blocks == 3);
   OK(cudaFuncSetCacheConfig(tiled, cudaFuncCachePreferL1));
   OK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, tiled, 64, 0));
   EXPECT(blocks == 2);

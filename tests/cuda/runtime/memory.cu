@@ -186,6 +186,7 @@ void mistakes() {
   OK(cudaGetLastError());
   EXPECT(strcmp(cudaGetErrorString(cudaErrorMemoryAllocation), "out of memory") == 0);
   EXPECT(strcmp(cudaGetErrorName(cudaErrorNotReady), "cudaErrorNotReady") == 0);
+  EXPECT(cudaErrorStubLibrary == 34 && strcmp(cudaGetErrorString(cudaErrorTimeout), "timeout") == 0);
 }
 
 int main(int argc, char **argv) {

@@ -109,4 +109,29 @@ cudaError_t cudaOccupancyMaxPotentialBlockSize(int *grid, int *threads, T *kerne
                                                size_t shared = 0, int most_threads = 0) {
   return cudaOccupancyMaxPotentialBlockSize(grid, threads, (const void *)kernel, shared, most_threads);
 }
+
+template <class T>
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks, T *kernel, int threads,
+                                                                   size_t shared, unsigned) {
+  return cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, kernel, threads, shared);
+}
+
+/* `shared_for` gives the dynamic shared memory of a block of so many threads. */
+template <class F, class T>
+cudaError_t cudaOccupancyMaxPotentialBlockSizeVariableSMem(int *grid, int *threads, T *kernel,
+                                                           F shared_for, int most_threads = 0) {
+  int sms = 0, blocks = 0;
+  cudaFuncAttributes attributes;
+  cudaError_t status = cudaFuncGetAttributes(&attributes, kernel);
+  if (status != cudaSuccess) return status;
+  if (most_threads <= 0 || most_threads > attributes.maxThreadsPerBlock)
+    most_threads = attributes.maxThreadsPerBlock;
+  *grid = *threads = 0;
+  status = cudaDeviceGetAttribute(&sms, cudaDevAttrMultiProcessorCount, 0);
+  for (int size = most_threads; size > 0 && status == cudaSuccess; size = (size - 1) / 32 * 32) {
+    status = cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, size, shared_for(size));
+    if (size * blocks * sms > *threads * *grid) *threads = size, *grid = blocks * sms;
+  }
+  return status;
+}
 }

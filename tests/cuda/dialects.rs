@@ -61,12 +61,17 @@ fn a_call_to_the_wrong_side_is_still_an_error() {
     ] {
         run(&program(source), "exec k.cu").fails(2, &[mention, "__host__ function"]);
     }
+    let taken = "#define ALWAYS 1
+        int f();
+        __host__ __device__ void g() { if (ALWAYS) f(); }
+        __global__ void k() { g(); }";
+    run(&program(taken), "exec k.cu").fails(2, &["k.cu:3:", "calls host functions"]);
 }
 
 #[test]
 fn templates_and_macros_may_be_written_as_nvcc_took_them() {
     let folder = program(include_str!("compiler/templates.cu"));
-    assert_eq!(run(&folder, "exec k.cu").succeeded().stdout, "1 checks\n");
+    assert_eq!(run(&folder, "exec k.cu").succeeded().stdout, "2 checks\n");
 }
 
 #[test]

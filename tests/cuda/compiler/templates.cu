@@ -31,9 +31,28 @@ template <class T> struct Derived : Base<T> {
 template <class T> __device__ T negated(T x) { return -x; }
 template <class T> __device__ inline T negated(T x);
 
-__global__ void k() { EXPECT(Derived<int>().sum(10) == 92 && negated(1) == -1); }
+#ifdef __CUDA_ARCH__
+#define ON_HOST 0
+#else
+#define ON_HOST 1
+#endif
+template <class T> __global__ void launched(T x) { EXPECT(x == 2); }
+template <class T> T launch(T x) {
+  launched<<<1, 1>>>(x);
+  return x + 1;
+}
+template <class T> __host__ __device__ T relay(T x) { return launch(x); }
+template <class T> __host__ __device__ T side(T x) {
+  if (ON_HOST) {
+    x++;
+    return relay(x);
+  }
+  return x;
+}
+
+__global__ void k() { EXPECT(Derived<int>().sum(10) == 92 && negated(1) == -1 && side(1) == 1); }
 
 int main() {
   k<<<1, 1>>>();
-  return report();
+  return side(1) != 3 || report();
 }

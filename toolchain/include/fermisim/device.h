@@ -10,5 +10,6 @@
 #include "../device_launch_parameters.h"
 #include "../device_types.h"
 #include "../math_functions.h"
+#include "host_branch.h"
 
 #endif

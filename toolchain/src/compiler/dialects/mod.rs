@@ -5,6 +5,7 @@
 mod assembly;
 pub mod diagnostics;
 mod habits;
+mod host_branches;
 pub mod qualifiers;
 mod refusals;
 
@@ -98,6 +99,7 @@ impl Dialect {
                 self.edit(&error.place, |text, at| refusals::remedy(&error.message, text, at)),
             );
             edits.extend(qualifiers::reconcile(self, error));
+            edits.extend(host_branches::set_aside(self, error).into_iter().flatten());
         }
         self.apply(edits)
     }

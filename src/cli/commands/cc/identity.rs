@@ -28,8 +28,7 @@ pub fn version_macros(sources: &[PathBuf], options: &BuildOptions) -> Vec<String
             && std::fs::read_to_string(path).is_ok_and(|text| text.contains("__CUDACC_VER_BUILD__"))
     };
     let macros = RELEASE.map(|(part, number)| format!("__CUDACC_VER_{part}__={number}"));
-    let macros = macros.into_iter().chain(["__NVCC__".into()]);
-    if sources.iter().any(asks) { macros.collect() } else { Vec::new() }
+    if sources.iter().any(asks) { macros.into() } else { Vec::new() }
 }
 
 /// What `-v` prints, in nvcc's form. From it CMake learns where the toolkit is, what architecture

@@ -7,7 +7,7 @@ use crate::tools::{self, fermisim, output, run};
 const RUNTIME: &str = "__cudaRegisterFatBinary __cudaRegisterFatBinaryEnd __cudaUnregisterFatBinary
     __cudaRegisterFunction __cudaRegisterVar __cudaPushCallConfiguration __cudaPopCallConfiguration
     cudaLaunchKernel cudaMalloc cudaMemset cudaMemcpy cudaMemcpyToSymbol cudaGetLastError
-    cudaGraphDestroy";
+    cudaDestroyExternalMemory";
 const SUM: &str = "170816\n";
 
 fn clang(folder: &Folder, arguments: &str) {
@@ -42,7 +42,7 @@ fn our_runtime_takes_the_place_of_the_shared_one() {
         output(fermisim(&folder, "exec program").env("FERMISIM_CACHE", "a cache")).succeeded();
     assert_eq!(ran.stdout, SUM);
     assert!(ran.stderr.contains("squares<int>"), "{}", ran.stderr);
-    run(&folder, "exec program -- more").fails(1, &["cudaGraphDestroy"]);
+    run(&folder, "exec program -- more").fails(1, &["cudaDestroyExternalMemory"]);
 
     clang(&folder, "-shared squares.o libcudart.so.12 -o libsquares.so");
     clang(&folder, &format!("-L. -lsquares {rpath} -o with_library"));

@@ -1,7 +1,7 @@
 // Sums squares on the device, and prints the sum. With an argument, it makes a call that is not simulated.
 #include <stdio.h>
 
-extern "C" cudaError_t cudaGraphDestroy(struct CUgraph_st *graph);
+extern "C" cudaError_t cudaDestroyExternalMemory(struct CUexternalMemory_st *memory);
 
 __constant__ int offset;
 
@@ -20,5 +20,5 @@ int main(int count, char **) {
   squares<<<2, 64>>>(sum);
   cudaMemcpy(&result, sum, sizeof result, cudaMemcpyDeviceToHost);
   printf("%d\n", result);
-  return count > 1 ? cudaGraphDestroy(NULL) != cudaSuccess : cudaGetLastError();
+  return count > 1 ? cudaDestroyExternalMemory(NULL) != cudaSuccess : cudaGetLastError();
 }

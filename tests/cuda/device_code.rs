@@ -34,6 +34,15 @@ fn variables_and_results_may_be_pointers_or_partly_set() {
 }
 
 #[test]
+fn a_vote_counts_only_its_own_side_of_a_branch() {
+    let folder = program(include_str!("compiler/votes.cu"));
+    for flags in ["", "--functional"] {
+        let ran = run(&folder, &format!("exec k.cu {flags}")).succeeded();
+        assert_eq!(ran.stdout, "55555555 aaaaaaaa\n".repeat(4) + "0 1\n1 0\n");
+    }
+}
+
+#[test]
 fn a_lock_that_is_released_inside_its_loop_serves_every_lane() {
     let devices = ["8800gt", "gtx280", "gtx480"];
     let runs = on_each(include_str!("compiler/locks.cu"), "--max-cycles 50000000", &devices);

@@ -27,6 +27,7 @@ mod speculation;
 mod unsupported;
 mod variables;
 mod vectors;
+mod votes;
 
 use super::flags::Flags;
 use super::toolchain::{capture, report, run};
@@ -45,6 +46,7 @@ fn before_optimising(module: &mut Module) -> variables::Hidden {
     ranges::widen(module);
     locks::keep_in_loops(module);
     speculation::forbid(module);
+    votes::keep_apart(module);
     restrict::share_between_threads(module);
     module.rewrite(vectors::widen_copy);
     module.rewrite(divisors::hide);

@@ -16,19 +16,9 @@ pub fn share_between_threads(module: &mut Module) {
     if module.functions.iter().all(|function| restricted(function).is_empty()) {
         return;
     }
-    let callers = module.callers();
-    let synchronises = |function: &&Function| {
-        function.instructions().any(|found| SYNCHRONISING.iter().any(|s| found.text.contains(s)))
-    };
-    let mut pending: Vec<&str> =
-        module.functions.iter().filter(synchronises).map(Function::name).collect();
-    let mut affected = HashSet::new();
-    while let Some(name) = pending.pop() {
-        if affected.insert(name.to_owned()) {
-            pending.extend(callers.get(name).into_iter().flatten());
-        }
-    }
-    let called: HashSet<String> = callers.into_keys().map(String::from).collect();
+    let affected =
+        module.functions_reaching(|found| SYNCHRONISING.iter().any(|s| found.text.contains(s)));
+    let called: HashSet<String> = module.callers().into_keys().map(String::from).collect();
     for function in module.functions.iter_mut().filter(|found| affected.contains(found.name())) {
         if called.contains(function.name()) {
             function.header = function.header.replace(" noalias ", " ");

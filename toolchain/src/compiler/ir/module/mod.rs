@@ -12,7 +12,7 @@ pub use instruction::IrInstruction;
 pub use variable::Variable;
 
 use super::syntax;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt::{self, Display};
 
 pub struct Module {
@@ -87,6 +87,24 @@ impl Module {
             }
         }
         callers
+    }
+
+    /// The functions that have an instruction that `is_wanted`, or come to one through calls by name.
+    pub fn functions_reaching(
+        &self,
+        is_wanted: impl Fn(&IrInstruction) -> bool,
+    ) -> HashSet<String> {
+        let callers = self.callers();
+        let having =
+            self.functions.iter().filter(|function| function.instructions().any(&is_wanted));
+        let mut pending: Vec<&str> = having.map(Function::name).collect();
+        let mut reaching = HashSet::new();
+        while let Some(name) = pending.pop() {
+            if reaching.insert(name.to_owned()) {
+                pending.extend(callers.get(name).into_iter().flatten());
+            }
+        }
+        reaching
     }
 
     /// Renames globals wherever code or an initial value uses them, but not where they are defined.

@@ -96,6 +96,29 @@ impl ReconvergenceStack {
         self.advance(0);
     }
 
+    /// The waiting paths that have parted from the running one and stop where it does, by their
+    /// places in [`Self::waiting`]. These may run in any order.
+    pub fn siblings(&self) -> impl Iterator<Item = (usize, &Path)> {
+        let here = self.running;
+        let is_sibling = move |(_, path): &(usize, &Path)| {
+            (path.until, path.callers) == (here.until, here.callers)
+                && (path.lanes & here.lanes).is_empty()
+        };
+        let nearest_first = self.waiting.iter().enumerate().rev();
+        nearest_first.take_while(is_sibling).filter(|(_, path)| !path.lanes.is_empty())
+    }
+
+    /// Takes in the lanes of the sibling at `place`, which has come to the same operation.
+    pub fn join(&mut self, place: usize) {
+        self.running.lanes = self.running.lanes | self.waiting.remove(place).lanes;
+    }
+
+    /// Has the running path wait where it is, and the sibling at `place` run.
+    pub fn yield_to(&mut self, place: usize) {
+        let sibling = self.waiting.remove(place);
+        self.waiting.push(std::mem::replace(&mut self.running, sibling));
+    }
+
     /// Sends each group of lanes to its function's entry, one group after another. All the
     /// running lanes meet again after the call.
     pub fn call(&mut self, groups: &[(u32, LaneMask)], frame: u32) {

@@ -24,6 +24,12 @@ fn shuffles_take_the_same_cycles_on_the_plain_path_and_in_a_replay() {
 }
 
 #[test]
+fn lanes_that_come_by_different_ways_meet_at_a_shuffle() {
+    passes("warp", "detours");
+    replays_alike("warp", "detours", "");
+}
+
+#[test]
 fn a_shuffle_with_absent_lanes_is_a_defect_and_one_across_a_branch_is_refused() {
     let mentions = ["divergent shuffle", "lane 4 reads lane 20", "the mask leaves out lane 1"];
     exec("later/warp", "absent_lanes", "-d gtx480-plus --check race").fails(1, &mentions);

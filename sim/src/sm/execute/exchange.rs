@@ -1,12 +1,11 @@
 //! Shuffles and matches: the lanes of a warp read each other's registers.
 
-use super::fault::{Outcome, Problem};
+use super::fault::Outcome;
 use super::{Effect, Executor};
 use crate::kernel::ExchangeOp;
 use fermisim_isa::alu::Shuffle;
-use fermisim_isa::machine::{Exchange, Op, Opcode};
-use fermisim_warp::{LaneMask, Lanes, Path, distinct_words};
-use rustc_hash::FxHashSet;
+use fermisim_isa::machine::Exchange;
+use fermisim_warp::{LaneMask, Lanes, distinct_words};
 
 /// Why the result of an exchange is undefined.
 #[derive(Clone, Copy)]
@@ -19,6 +18,9 @@ pub enum Absence {
 
 impl Executor<'_> {
     pub(super) fn exchange(&mut self, op: &ExchangeOp, lanes: LaneMask) -> Outcome<Effect> {
+        if self.gather_lanes() {
+            return Ok(Effect::Jumped);
+        }
         let (constants, registers) =
             (&self.grid.constants, &self.residents.warps[self.slot].registers);
         let masks = *registers.read(op.members, constants);
@@ -74,20 +76,6 @@ impl Executor<'_> {
             monitor.undefined_exchange(scene, absence);
         }
     }
-
-    /// From cc 7.0 on, lanes on the two sides of a branch can wait for each other and then exchange.
-    /// Here the sides run one after the other, so to go on without the `missed` lanes would be wrong.
-    fn refuse_rendezvous(&self, lane: usize, missed: LaneMask) -> Outcome<()> {
-        let stack = &self.residents.warps[self.slot].stack;
-        let is_other_side = |path: &Path| (path.lanes & stack.running.lanes).is_empty();
-        let mut awaited = stack.waiting().iter().filter(|path| !(path.lanes & missed).is_empty());
-        match awaited
-            .any(|path| is_other_side(path) && will_exchange(&self.grid.code.compiled.ops, path))
-        {
-            true => Err(self.fault(lane, Problem::ExchangeAcrossBranch)),
-            false => Ok(()),
-        }
-    }
 }
 
 fn match_lanes(kind: Exchange, masks: &Lanes, [low, high]: [&Lanes; 2], lanes: LaneMask) -> Lanes {
@@ -104,23 +92,4 @@ fn match_lanes(kind: Exchange, masks: &Lanes, [low, high]: [&Lanes; 2], lanes: L
             _ => 0,
         }
     })
-}
-
-/// Whether a waiting path can come to an exchange before it reconverges.
-fn will_exchange(ops: &[Op], path: &Path) -> bool {
-    let (mut pending, mut seen) = (vec![path.pc], FxHashSet::from_iter([path.until]));
-    while let Some(pc) = pending.pop() {
-        let Some(op) = ops.get(pc as usize).filter(|_| seen.insert(pc)) else { continue };
-        let falls_through = match op.opcode {
-            Opcode::Exchange(_) => return true,
-            Opcode::Branch(branch) => {
-                pending.push(branch.target);
-                op.guard.is_some()
-            }
-            Opcode::Exit | Opcode::Return | Opcode::Trap => op.guard.is_some(),
-            _ => true,
-        };
-        pending.extend(falls_through.then_some(pc + 1));
-    }
-    false
 }

@@ -8,6 +8,7 @@ mod fault;
 mod footprint;
 mod memory;
 mod monitor;
+mod rendezvous;
 mod residents;
 mod strays;
 mod texture;

@@ -163,6 +163,7 @@ impl Player {
             Control::Call { caller_frame, .. } if is_traced => {
                 executor.call_through(&self.groups[0].addresses, caller_frame, lanes)
             }
+            Control::Exchange(_) if executor.gather_lanes() => Ok(Effect::Jumped),
             // Registers hold nothing in a replay, so there is nothing to exchange.
             Control::Exchange(_) => {
                 executor.warp().stack.advance(1);

@@ -161,8 +161,36 @@ void across_a_branch() {
   EXPECT(cudaDeviceSynchronize() == cudaErrorLaunchFailure);
 }
 
+// No element of `zeros` is negative, but the compiler cannot know that. So the lanes part, and
+// their reconvergence point lies beyond the place where they must meet.
+#define DETOUR(name, detour)                                                                       \
+  __global__ void name(int *zeros, int *out, int rounds) {                                         \
+    int lane = threadIdx.x % 32, sum = 0;                                                          \
+    for (int round = 0; round < rounds; round++) {                                                 \
+      detour {                                                                                     \
+        sum += __shfl_xor_sync(~0u, lane + round, 1) + __popc(__ballot_sync(~0u, true));           \
+      }                                                                                            \
+    }                                                                                              \
+    out[threadIdx.x] = sum;                                                                        \
+  }
+DETOUR(either, if (lane % 2 || zeros[lane] >= 0))
+DETOUR(three_ways, if (lane % 3 == 0 || (lane % 3 == 1 && zeros[0] >= 0) || zeros[lane] >= 0))
+DETOUR(may_break, if (lane % 2 && zeros[lane] < 0) break;)
+DETOUR(may_continue, if (lane < 5 && atomicAdd(zeros + lane, 0) < 0) continue;)
+
+void detours() {
+  int *zeros = on_device<int>(32), *out = on_device<int>(64);
+  OK(cudaMemset(zeros, 0, 32 * sizeof *zeros));
+  void (*const kernels[])(int *, int *, int) = {either, three_ways, may_break, may_continue};
+  for (auto kernel : kernels) {
+    kernel<<<1, 64>>>(zeros, out, 5);
+    for (int thread = 0; thread < 64; thread += 7)
+      EXPECT(fetch(out + thread) == 5 * ((thread % 32 ^ 1) + 2 + 32));
+  }
+}
+
 int main(int argc, char **argv) {
   const Case cases[] = {CASE(shuffles), CASE(predicates), CASE(matches), CASE(atomics), CASE(words),
-                        CASE(vast_grid), CASE(absent_lanes), CASE(across_a_branch)};
+                        CASE(vast_grid), CASE(detours), CASE(absent_lanes), CASE(across_a_branch)};
   return run_case(cases, argc, argv);
 }

@@ -101,8 +101,12 @@ impl<'m> Lowering<'m> {
                 true => d.take().map(|[to, predicate, members]| (to, predicate, Some(members)))?,
                 false => d.take().map(|[to, predicate]| (to, predicate, None))?,
             };
-            let members =
-                members.map_or(Ok(ALL_LANES), |members| self.read_word(members, Type::B32))?;
+            let members = members.map(|members| self.read_word(members, Type::B32)).transpose()?;
+            // `vote.sync` waits for its lanes first.
+            if let Some(members) = members.filter(|_| self.features.shuffles) {
+                self.code.emit_guarded(Opcode::Exchange(Exchange::Sync), &[], &[members]);
+            }
+            let members = members.unwrap_or(ALL_LANES);
             (d.must_choose(&kinds)?, to, [self.read_word(predicate, Type::Pred)?, members])
         };
         let (feature, what, ty) = match kind {

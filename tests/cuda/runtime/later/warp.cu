@@ -178,6 +178,12 @@ DETOUR(three_ways, if (lane % 3 == 0 || (lane % 3 == 1 && zeros[0] >= 0) || zero
 DETOUR(may_break, if (lane % 2 && zeros[lane] < 0) break;)
 DETOUR(may_continue, if (lane < 5 && atomicAdd(zeros + lane, 0) < 0) continue;)
 
+// As nvcc writes a ballot.
+__global__ void one_instruction(int *zeros, int *out) {
+  if (threadIdx.x % 2 || zeros[threadIdx.x] >= 0)
+    asm volatile("{ .reg .pred p; setp.eq.s32 p, 0, 0; vote.sync.ballot.b32 %0, p, -1; }" : "=r"(out[threadIdx.x]));
+}
+
 void detours() {
   int *zeros = on_device<int>(32), *out = on_device<int>(64);
   OK(cudaMemset(zeros, 0, 32 * sizeof *zeros));
@@ -187,6 +193,8 @@ void detours() {
     for (int thread = 0; thread < 64; thread += 7)
       EXPECT(fetch(out + thread) == 5 * ((thread % 32 ^ 1) + 2 + 32));
   }
+  one_instruction<<<1, 32>>>(zeros, out);
+  EXPECT(fetch(out) == -1 && fetch(out + 1) == -1);
 }
 
 int main(int argc, char **argv) {

@@ -40,8 +40,8 @@ impl Span<'_> {
 
 fn copy_name(copy: &CopyReport) -> &'static str {
     match (copy.from, copy.to) {
-        (_, "device") if copy.is_of_faults() => "page faults to the device",
-        (_, _) if copy.is_of_faults() => "page faults to the host",
+        (_, "device") if copy.is_of_faults() => "to the device, by page faults",
+        (_, _) if copy.is_of_faults() => "to the host, by page faults",
         (_, "device") if copy.migration.is_some() => "prefetch to the device",
         (_, _) if copy.migration.is_some() => "prefetch to the host",
         ("value", _) => "memset",

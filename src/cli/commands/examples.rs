@@ -5,12 +5,11 @@ use crate::cli::terminal;
 use crate::files::NewFile;
 use crate::report::{self, Table};
 use crate::workload::{Workload, embedded};
-use crate::{ComputeCapability, Error, Result};
+use crate::{Error, Result};
 use fermisim_sim::driver::WHAT_IF;
+use fermisim_toolchain::compiler::FERMI;
 use serde_json::json;
 use std::path::Path;
-
-const FERMI: ComputeCapability = ComputeCapability::new(2, 0);
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -108,6 +108,11 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     // The device stays locked, and the system frees it sooner as this process ends.
     std::mem::forget(gpu);
     let was_stopped = errors.iter().any(|error| error.cause() == Some(Cause::CycleLimit));
-    let code = status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1);
-    Ok(ExitCode::from(if was_stopped || (verdict.is_err() && code == 0) { 1 } else { code as u8 }))
+    let code = exit_code(status);
+    Ok(ExitCode::from(if was_stopped || (verdict.is_err() && code == 0) { 1 } else { code }))
+}
+
+/// As a shell gives it: a program's own code, or 128 plus the signal that killed it.
+pub fn exit_code(status: std::process::ExitStatus) -> u8 {
+    status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8
 }

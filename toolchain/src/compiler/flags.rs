@@ -50,7 +50,8 @@ const EVERYWHERE: &[&str] = &[
     "-Wno-format-security",
 ];
 
-const OLD_C: &[&str] = &[
+/// gcc takes these too.
+pub(super) const OLD_C: &[&str] = &[
     "-std=gnu11",
     "-fgnu89-inline",
     "-fcommon",
@@ -58,6 +59,9 @@ const OLD_C: &[&str] = &[
     "-Wno-error=implicit-int",
     "-Wno-error=int-conversion",
     "-Wno-error=incompatible-pointer-types",
+];
+
+const OLD_C_FOR_CLANG: &[&str] = &[
     "-Wno-error=incompatible-function-pointer-types",
     "-Wno-error=return-type",
     "-Wno-error=return-mismatch",
@@ -163,7 +167,7 @@ impl Flags {
     fn common(language: Language, options: &BuildOptions, headers: &Path) -> Self {
         let mut flags = Self::default();
         match language {
-            Language::C => flags.add(["-x", "c"]).add(OLD_C),
+            Language::C => flags.add(["-x", "c"]).add(OLD_C).add(OLD_C_FOR_CLANG),
             Language::Cpp => flags.add(["-x", "c++"]).add(OLD_CPP),
             Language::Cuda => flags.add(["-x", "cuda"]).add(OLD_CPP).add(CUDA),
         };

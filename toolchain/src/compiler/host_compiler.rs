@@ -1,7 +1,8 @@
 //! Another compiler than clang for plain C and C++, as nvcc's `-ccbin` chooses one.
 
 use super::dependencies::{Reads, note_read};
-use super::flags::{Flags, Language};
+use super::dialects::OTHER_STANDARDS;
+use super::flags::{Flags, Language, OLD_C};
 use super::invoke::as_operand;
 use super::toolchain::{capture, find_program, is_executable, report};
 use super::{BuildOptions, Toolchain, headers};
@@ -19,15 +20,6 @@ const EVERYWHERE: &[&str] = &[
     "-ffp-contract=off",
     "-fno-strict-aliasing",
     "-fno-delete-null-pointer-checks",
-];
-const OLD_C: &[&str] = &[
-    "-std=gnu11",
-    "-fgnu89-inline",
-    "-fcommon",
-    "-Wno-error=implicit-function-declaration",
-    "-Wno-error=implicit-int",
-    "-Wno-error=int-conversion",
-    "-Wno-error=incompatible-pointer-types",
 ];
 const OLD_CPP: &[&str] = &["-std=gnu++14", "-fpermissive", "-Wno-narrowing", "-Wno-write-strings"];
 
@@ -75,7 +67,7 @@ impl Toolchain {
         };
         let mut outcome = attempt(None)?;
         // Unless the user has chosen a standard, as with clang.
-        for standard in ["-std=gnu++17", "-std=gnu++98"] {
+        for standard in OTHER_STANDARDS {
             if !outcome.status.success() && flags.values("-std=") == [Path::new("gnu++14")] {
                 outcome = Some(attempt(Some(standard))?)
                     .filter(|o| o.status.success())

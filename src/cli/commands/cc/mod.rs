@@ -12,7 +12,6 @@ use fermisim_runtime::cuda::LIBRARY;
 use fermisim_toolchain::compiler::{AFTER_FERMI, Language, check_input};
 use fermisim_toolchain::{BuildOptions, Toolchain};
 use request::{Goal, Request};
-use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
@@ -65,8 +64,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let program = Path::new(".").join(request.output_or("a.out"));
     let status = Command::new(&program).args(&request.run_arguments).status();
     let status = status.map_err(|error| files::cannot("run", &program, &error))?;
-    let code = status.code().or(status.signal().map(|signal| 128 + signal));
-    Ok(ExitCode::from(code.unwrap_or(1) as u8))
+    Ok(ExitCode::from(super::exec::exit_code(status)))
 }
 
 fn make(request: &Request) -> Result<()> {

@@ -20,7 +20,7 @@ use std::path::{Path, PathBuf};
 
 /// Tried in turn, unless the user has chosen a standard: one has a larger library, and the other
 /// fewer keywords and library names to clash with.
-const OTHER_STANDARDS: [&str; 2] = ["-std=gnu++17", "-std=gnu++98"];
+pub const OTHER_STANDARDS: [&str; 2] = ["-std=gnu++17", "-std=gnu++98"];
 
 /// A part of a file, and what replaces it. No edit adds or removes a line.
 type Edit = (Range<usize>, String);

@@ -300,13 +300,29 @@ pub struct Guard {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Origin {
     pub position: Position,
-    /// The file number and line of the last `.loc` directive.
+    /// The file number and line in the source.
     pub source: Option<(u32, u32)>,
+    /// Whether the operation only serves that line, and may run far from the rest of it.
+    pub is_aside: bool,
     /// The instruction's number in the kernel, counted with calls inlined. It is the same for every
     /// generation, so traces name instructions by it.
     pub instance: u32,
     /// The `instance` of the branch that the operation's guard has replaced.
     pub predicated_for: Option<u32>,
+}
+
+impl Origin {
+    /// Takes the line of `lender`, if it has none of its own.
+    pub(crate) fn borrow_line(&mut self, lender: Self) {
+        if self.source.is_none() {
+            (self.source, self.is_aside) = (lender.source, true);
+        }
+    }
+
+    /// The origin of something that the compiler adds, or repeats elsewhere, for this instruction.
+    pub(crate) fn aside(self) -> Self {
+        Self { is_aside: true, ..self }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

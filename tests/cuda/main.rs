@@ -13,6 +13,7 @@ mod host_view;
 mod intrinsics;
 mod later;
 mod libraries;
+mod lines;
 mod linking;
 mod math;
 mod opencl;

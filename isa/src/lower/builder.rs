@@ -43,11 +43,9 @@ impl Builder {
     pub fn new(source: &ast::Function, index: usize) -> Self {
         let (name, address) = (source.name.clone(), code_address(index));
         let function = Function { name, address, blocks: vec![Vec::new()], ..Function::default() };
-        Self {
-            function,
-            origin: Origin { position: source.position, ..Origin::default() },
-            ..Self::default()
-        }
+        let (position, source) = (source.position, source.first_line);
+        let origin = Origin { position, source, ..Origin::default() }.aside();
+        Self { function: Function { head: origin, ..function }, origin, ..Self::default() }
     }
 
     pub fn finish(mut self) -> (Function, Vec<(Reg, Space)>) {

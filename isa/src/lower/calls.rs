@@ -85,8 +85,7 @@ impl<'m> Lowering<'m> {
                  to link other files to it, build with `exec --rdc` or `cc -rdc=true`",
             ));
         }
-        let service = self.module.service_spelling(&callee.name);
-        if let Some(name) = service {
+        if let Some(name) = self.module.service_spelling(&callee.name) {
             self.require(Feature::Calls, name, "calls to the driver from a kernel");
         }
         let arguments = self.passed_slots(arguments, Some(&callee.parameters))?;
@@ -102,9 +101,10 @@ impl<'m> Lowering<'m> {
         } else if !self.features.calls || self.work < INLINE_BUDGET {
             let (origin, open_block) = (self.code.origin, self.code.function.blocks.len() - 1);
             self.expand(index, arguments.into_iter(), results.into_iter())?;
-            if service.is_some() {
+            // A library's function has no lines, and counts as part of its call.
+            if callee.first_line.is_none() {
                 for op in self.code.function.blocks[open_block..].iter_mut().flatten() {
-                    op.origin.source = op.origin.source.or(origin.source);
+                    op.origin.borrow_line(origin);
                 }
             }
             self.code.origin = origin;

@@ -4,7 +4,7 @@
 use super::function::Function;
 use crate::Type;
 use crate::alu::Alu;
-use crate::machine::{Access, Op, Opcode, Operand, Origin, Reg, Space};
+use crate::machine::{Access, Op, Opcode, Operand, Reg, Space};
 use smallvec::SmallVec;
 
 /// Fermi's stack pointer, which every kernel sets first.
@@ -65,7 +65,7 @@ pub fn save_preserved(function: &mut Function) {
         .collect();
     saved.sort_unstable();
     saved.dedup();
-    let origin: Origin = function.ops().next().map(|op| op.origin).unwrap_or_default();
+    let origin = function.ops().next().map_or(function.head, |op| op.origin.aside());
     let mut slot = |reg| (reg, Access::word(Space::Frame, function.reserve(4, 4)));
     let slots: Vec<(Reg, Access)> = saved.into_iter().map(&mut slot).collect();
     let save = |&(reg, slot): &(Reg, Access)| {

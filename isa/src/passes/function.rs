@@ -1,7 +1,7 @@
 //! A function while it is compiled: basic blocks of operations on virtual registers.
 
 use super::convention::SubroutineCalls;
-use crate::machine::{Op, Opcode, Operand, Reg, Space};
+use crate::machine::{Op, Opcode, Operand, Origin, Reg, Space};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -18,6 +18,8 @@ pub struct RegInfo {
 pub struct Function {
     pub name: String,
     pub address: u32,
+    /// The origin of what it does before its first instruction.
+    pub head: Origin,
     pub blocks: Vec<Vec<Op>>,
     pub regs: Vec<RegInfo>,
     pub frame_bytes: u32,

@@ -31,7 +31,7 @@ pub fn add(function: &mut Function, features: Features, may_diverge: &[bool]) {
             && Choice::at(function, &entries, block).is_some();
         let only_exits = function.blocks[point].first().is_some_and(|op| op.opcode == Opcode::Exit);
         if !is_guarded && !only_exits && !std::mem::replace(&mut is_named[point], true) {
-            joins.push((before_loops(&loops, block, point), point, origin));
+            joins.push((before_loops(&loops, block, point), point, origin.aside()));
         }
     }
     for (block, point, origin) in joins {

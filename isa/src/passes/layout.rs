@@ -5,7 +5,7 @@
 use super::branches;
 use super::function::Function;
 use super::loops::Loops;
-use crate::machine::{Branch, Op, Opcode, Origin};
+use crate::machine::{Branch, Op, Opcode};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
@@ -19,12 +19,12 @@ pub fn run(function: &mut Function) {
     // numbers double.
     let mut places = vec![0; order.len()];
     order.iter().zip(0..).for_each(|(&block, place)| places[block] = 2 * place);
-    let (mut blocks, mut origin) = (Vec::new(), Origin::default());
+    let (mut blocks, mut origin) = (Vec::new(), function.head);
     for block in order {
         let falls_through = function.falls_through(block);
         let mut ops = std::mem::take(&mut function.blocks[block]);
         if let Some(last) = ops.last_mut() {
-            origin = last.origin;
+            origin = last.origin.aside();
             if let Opcode::Branch(branch) = &mut last.opcode {
                 branch.target = places[branch.target as usize];
             }

@@ -30,7 +30,7 @@ mod spill;
 mod unwritten;
 
 use crate::diagnostic::{Diagnostic, Result};
-use crate::machine::{Class, Kernel, Op, Opcode, Origin};
+use crate::machine::{Class, Kernel, Op, Opcode};
 use crate::{Features, limits};
 use budget::Budget;
 use function::Function;
@@ -82,8 +82,7 @@ pub fn compile(mut program: Program) -> Result<Kernel> {
         if number > 0 {
             convention::save_preserved(function);
         } else if features.calls {
-            let origin = Origin { position: program.kernel.position, ..Origin::default() };
-            let set_stack_pointer = Op::new(Opcode::Step(Class::Simple), &[], &[], origin);
+            let set_stack_pointer = Op::new(Opcode::Step(Class::Simple), &[], &[], function.head);
             function.blocks[0].insert(0, set_stack_pointer);
         }
         program.kernel.spill_bytes += function.frame_bytes - variables;

@@ -32,7 +32,8 @@ pub fn run(
                 false => reg,
                 true => *holders.entry(reg).or_insert_with(|| {
                     let holder = leaner.new_reg(false);
-                    rewritten.push(Op { dst: [holder][..].into(), ..cheap[&reg].clone() });
+                    let (dst, origin) = ([holder][..].into(), cheap[&reg].origin.aside());
+                    rewritten.push(Op { dst, origin, ..cheap[&reg].clone() });
                     holder
                 }),
             });

@@ -80,6 +80,8 @@ pub struct Function {
     pub labels: FxHashMap<(u32, String), usize>,
     /// The numbers of the variables that it declares, for their initial values to refer to.
     pub variables: FxHashMap<String, usize>,
+    /// The file number and line of its first `.loc`, which is that of its head.
+    pub first_line: Option<(u32, u32)>,
     /// The length of its definition.
     pub text_bytes: usize,
     pub max_registers: Option<u32>,
@@ -110,6 +112,17 @@ pub struct Instruction {
     pub guard: Option<Expr>,
     pub operands: Vec<Expr>,
     pub origin: Origin,
+}
+
+impl Instruction {
+    /// The `ld` of `ld.global.f32`.
+    pub fn opcode(&self) -> &str {
+        self.mnemonic.split('.').next().unwrap_or_default()
+    }
+
+    pub fn ends_block(&self) -> bool {
+        ["bra", "ret", "exit"].contains(&self.opcode())
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -151,6 +164,18 @@ impl Expr {
             (&Self::Double(value), Type::F64 | Type::B64) => value.to_bits(),
             _ => return None,
         })
+    }
+
+    /// Appends every name in it to `names`.
+    pub fn collect_names<'a>(&'a self, names: &mut Vec<&'a str>) {
+        match self {
+            Self::Not(name) | Self::Negated(name) => names.push(name),
+            Self::Pair(first, second) => names.extend([first.as_str(), second]),
+            Self::Vector(items) | Self::Address(items) | Self::List(items) => {
+                items.iter().for_each(|item| item.collect_names(names));
+            }
+            other => names.extend(other.symbol()),
+        }
     }
 
     /// The name whose address this expression takes, if any.

@@ -4,6 +4,7 @@ use super::ast::{Ast, Expr, Function, Instruction, StateSpace, Statement};
 use super::cursor::Cursor;
 use super::declarations::state_space;
 use super::lexer::Token;
+use super::lines;
 use super::top_level::{annotation, defined_twice, tuning_directive};
 use crate::diagnostic::Result;
 use crate::limits;
@@ -20,6 +21,8 @@ pub fn parse(
     let mut statements = Vec::new();
     let (mut scopes, mut scope_count) = (vec![0], 1);
     let mut source = None;
+    // Where the block in hand starts, if it follows a jump and has had no `.loc` of its own yet.
+    let mut other_path = None;
     // In PTX 1.x a kernel may declare its parameters in its body.
     let parameters_follow = function.is_kernel && ast.version < (2, 0);
     while let Some(&scope) = scopes.last() {
@@ -27,9 +30,17 @@ pub fn parse(
         if cursor.token == Token::Word && cursor.peek() == ":" {
             statements.push(label(cursor, function, scope)?);
         } else if cursor.token == Token::Word || cursor.text == "@" {
-            statements.push(Statement::Instruction(instruction(cursor, ast, source)?));
+            let instruction = instruction(cursor, ast, source)?;
+            if instruction.ends_block() {
+                other_path = instruction.guard.is_none().then_some(statements.len() + 1);
+            }
+            statements.push(Statement::Instruction(instruction));
         } else if cursor.eat(".loc") {
             source = Some((cursor.count()?, cursor.count()?)).filter(|&(_, line)| line != 0);
+            if let Some(start) = other_path.take() {
+                lines::forget(&mut statements[start..]);
+            }
+            function.first_line = function.first_line.or(source);
             cursor.skip_line();
         } else if cursor.text == "{" {
             if scopes.len() > limits::NESTING {
@@ -63,6 +74,7 @@ pub fn parse(
             return Err(cursor.unexpected("an instruction, a declaration or `}`"));
         }
     }
+    lines::fill_in(&mut statements);
     function.body = Some(statements);
     Ok(())
 }

@@ -6,6 +6,7 @@ mod cursor;
 mod declarations;
 mod expression;
 mod lexer;
+mod lines;
 mod top_level;
 pub mod types;
 

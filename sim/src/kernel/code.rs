@@ -9,7 +9,7 @@ use crate::base::{Counter, Statistics};
 use crate::device::Device;
 use crate::trace::Sites;
 use fermisim_isa::machine;
-use fermisim_isa::machine::{Class, Op, Opcode, Operand, Special, Uniform};
+use fermisim_isa::machine::{Class, Opcode, Operand, Special, Uniform};
 use fermisim_native::NativeKernel;
 use fermisim_warp::{LaneMask, Lanes, Level, Registers, WarpFn};
 use std::ops::Range;
@@ -37,8 +37,7 @@ pub struct Code {
 }
 
 impl Code {
-    pub fn new(mut compiled: machine::Kernel, device: &Device, level: Level) -> Self {
-        give_prologue_a_line(&mut compiled.ops);
+    pub fn new(compiled: machine::Kernel, device: &Device, level: Level) -> Self {
         let mut decoder = Decoder::new(compiled.registers, level);
         let mut ops = decoder.decode(&compiled.ops);
         mark_shortcuts(&mut ops, &compiled.ops, device, level);
@@ -130,15 +129,5 @@ impl Code {
     #[inline(always)]
     pub fn sites(&self) -> &Sites {
         self.sites.get_or_init(|| Sites::new(&self.compiled.ops))
-    }
-}
-
-/// What comes before the first `.loc` belongs to the first line of the source that has code.
-fn give_prologue_a_line(ops: &mut [Op]) {
-    let first = ops.iter().map(|op| op.origin).find(|origin| origin.source.is_some());
-    for op in ops.iter_mut().filter(|op| op.origin.source.is_none()) {
-        op.origin.source = first
-            .filter(|first| op.origin.position < first.position)
-            .and_then(|first| first.source);
     }
 }

@@ -59,14 +59,14 @@ fn mentioned(op: &Op) -> impl Iterator<Item = Reg> + '_ {
 /// Zeroes each of `regs` where `block` first mentions it, or else at the block's end.
 fn insert_zeros(function: &mut Function, block: usize, mut regs: BTreeSet<Reg>) {
     let later = function.blocks[block..].iter().flatten().next();
-    let mut origin = later.map(|op| op.origin).unwrap_or_default();
+    let mut origin = later.map_or(function.head, |op| op.origin.aside());
     let zero = |reg: Reg, origin| {
         let copy = if function.is_predicate(reg) { Alu::COPY_PREDICATE } else { Alu::Mov };
         Op::new(Opcode::Alu(copy), &[reg], &[Operand::ZERO], origin)
     };
     let mut ops = Vec::new();
     for op in &function.blocks[block] {
-        origin = op.origin;
+        origin = op.origin.aside();
         for reg in mentioned(op) {
             ops.extend(regs.take(&reg).map(|reg| zero(reg, origin)));
         }

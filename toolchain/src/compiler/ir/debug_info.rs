@@ -39,10 +39,19 @@ impl<'a> DebugInfo<'a> {
         places.next().zip(places.next())
     }
 
+    /// The location `node`, then that of each call through which its code was inlined.
+    pub fn calls(&self, node: &str) -> impl Iterator<Item = &'a str> {
+        let own = self.nodes.get_key_value(node).map(|(&name, _)| name);
+        std::iter::successors(own, |location| self.field(location, "inlinedAt"))
+    }
+
+    pub fn file_of(&self, location: &str) -> Option<&'a str> {
+        let file = self.field(self.field(location, "scope")?, "file")?;
+        Some(self.field(file, "filename")?.trim_matches('"'))
+    }
+
     pub fn file_and_line(&self, instruction: &IrInstruction) -> Option<(&'a str, u32)> {
         let location = instruction.attached("!dbg")?;
-        let file = self.field(self.field(location, "scope")?, "file")?;
-        let name = self.field(file, "filename")?.trim_matches('"');
-        Some((name, self.place_of(location)?.0))
+        Some((self.file_of(location)?, self.place_of(location)?.0))
     }
 }

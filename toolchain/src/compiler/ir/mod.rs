@@ -16,6 +16,7 @@ mod casts;
 mod cycles;
 mod divisors;
 mod indices;
+mod locations;
 mod locks;
 mod opencl_printf;
 mod parameters;
@@ -91,6 +92,7 @@ impl Toolchain {
 
         let mut module = Module::parse(&output()?, "after");
         after_optimising(&mut module, &hidden);
+        locations::move_to_callers(&mut module, &|file| self.is_users(file.as_ref()));
         unsupported::refuse_packed_addresses(&module)?;
         unsupported::refuse_long_doubles(&module)?;
         let outcome = capture(&mut clang_on(&module, &["-Xclang", "-disable-llvm-passes"])?)?;
@@ -106,6 +108,8 @@ fn flags(module: &Module, options: &BuildOptions) -> Flags {
     let mut flags = Flags::default();
     flags.add(["-x", "ir", "-target", module.triple(), "-march=sm_20", "-S", "-w"]);
     flags.add(["-nocudalib", "--cuda-path=/nonexistent"]).add_device_code(options);
+    // Else an instruction with no line would seem to be on that of the one before.
+    flags.add(["-mllvm", "-use-unknown-locations=Enable"]);
     // Older clangs do not apply `-ffp-contract` to IR.
     let contracts =
         options.contract && !options.flags.iter().any(|flag| flag == "-ffp-contract=off");

@@ -1,27 +1,24 @@
 //! Finishes the PTX that clang writes.
 
 mod doubles;
+mod lines;
 mod repairs;
 mod target;
 
 use super::BuildOptions;
-use std::collections::BTreeSet;
 
 /// The module that `options` ask for. `is_users` tells the user's files from those of headers.
 pub fn finish(ptx: &str, is_users: impl Fn(&str) -> bool, options: &BuildOptions) -> String {
-    let tidied = target::name(tidy(&repairs::repair(ptx), is_users, options), options);
+    let tidied = lines::keep_users(&tidy(&repairs::repair(ptx), options), is_users);
+    let named = target::name(tidied, options);
     // See `__managed__` in `host_defines.h`.
     let marked =
-        tidied.replace(".global .align 65536 ", ".global .attribute(.managed) .align 4096 ");
+        named.replace(".global .align 65536 ", ".global .attribute(.managed) .align 4096 ");
     doubles::demote(marked, options)
 }
 
-/// `ptx` without comments or line information that is not about the user's files, so that it does
-/// not depend on where the compiler and the cache are, and with what `options` ask of ptxas.
-fn tidy(ptx: &str, is_users: impl Fn(&str) -> bool, options: &BuildOptions) -> String {
-    let is_foreign = |line: &&str| line.split('"').skip(1).step_by(2).any(|path| !is_users(path));
-    let foreign: BTreeSet<&str> =
-        ptx.lines().filter(is_foreign).filter_map(|line| operands(line, ".file")?.next()).collect();
+/// `ptx` without comments, and with what `options` ask of ptxas.
+fn tidy(ptx: &str, options: &BuildOptions) -> String {
     let mut tidied = String::new();
     let (mut is_in_kernel_head, mut is_in_call) = (false, false);
     for line in ptx.lines() {
@@ -33,13 +30,6 @@ fn tidy(ptx: &str, is_users: impl Fn(&str) -> bool, options: &BuildOptions) -> S
         let starts_call =
             line.split_whitespace().next().is_some_and(|w| w == "call" || w == "call.uni");
         is_in_call = (is_in_call || starts_call) && !line.contains(';');
-        if let Some(mut place) = operands(line, ".loc").or_else(|| operands(line, ".file")) {
-            // Line 0 marks code that the optimiser merged; it stays with the line before.
-            if place.next().is_some_and(|file| foreign.contains(file)) || place.next() == Some("0")
-            {
-                continue;
-            }
-        }
         is_in_kernel_head |= line.split_whitespace().take(2).any(|word| word == ".entry");
         // A kernel's own `__launch_bounds__` win over `-maxrregcount`.
         is_in_kernel_head &= !line.starts_with(".maxntid") && !line.starts_with(".maxnreg");
@@ -48,8 +38,6 @@ fn tidy(ptx: &str, is_users: impl Fn(&str) -> bool, options: &BuildOptions) -> S
         }
         if options.bypass_l1 && options.features().l1_cache && is_plain_global_load(line) {
             tidied.extend([&line.replacen("ld.global.", "ld.global.cg.", 1), "\n"]);
-        } else if operands(line, ".file").is_some() {
-            tidied.extend([&line.replacen("\"./", "\"", 1).replacen("\".\" ", "", 1), "\n"]);
         } else if !line.trim().is_empty() {
             tidied.extend([line.trim_end(), "\n"]);
         }

@@ -52,6 +52,15 @@ impl IrInstruction {
         Some((callee, split(arguments, b',')))
     }
 
+    /// Puts another node in the place of the one that it has under `!dbg`.
+    pub fn set_location(&mut self, node: &str) {
+        let entries = self.metadata.split(", ").map(|entry| match entry.starts_with("!dbg ") {
+            true => format!("!dbg {node}"),
+            false => entry.to_owned(),
+        });
+        self.metadata = entries.collect::<Vec<_>>().join(", ");
+    }
+
     /// The metadata node that it has under `kind`, such as `!7` under `!dbg`.
     pub fn attached(&self, kind: &str) -> Option<&str> {
         self.metadata.split(", ").find_map(|entry| entry.strip_prefix(kind)?.strip_prefix(' '))

@@ -9,6 +9,7 @@ mod diagnostic;
 mod features;
 pub mod limits;
 mod listing;
+pub mod locate;
 mod lower;
 pub mod machine;
 mod module;
@@ -21,6 +22,7 @@ pub use capability::ComputeCapability;
 pub use diagnostic::{Diagnostic, Position, Problem, did_you_mean};
 pub use features::{Feature, Features, InstructionSet};
 pub use module::{Module, Relocation, Symbol, Target};
+pub use ptx::marks::{MARK_PRAGMA, SYMBOLS_PRAGMA, VARIABLES_PRAGMA};
 pub use ptx::types::Type;
 
 /// Threads in a warp, which PTX calls `WARP_SZ`.

@@ -302,6 +302,8 @@ pub struct Origin {
     pub position: Position,
     /// The file number and line in the source.
     pub source: Option<(u32, u32)>,
+    /// The column there. In a function that describes its variables, the number of a scope.
+    pub column: u32,
     /// Whether the operation only serves that line, and may run far from the rest of it.
     pub is_aside: bool,
     /// The instruction's number in the kernel, counted with calls inlined. It is the same for every
@@ -314,8 +316,8 @@ pub struct Origin {
 impl Origin {
     /// Takes the line of `lender`, if it has none of its own.
     pub(crate) fn borrow_line(&mut self, lender: Self) {
-        if self.source.is_none() {
-            (self.source, self.is_aside) = (lender.source, true);
+        if self.source.is_none() && lender.source.is_some() {
+            (self.source, self.column, self.is_aside) = (lender.source, lender.column, true);
         }
     }
 
@@ -332,11 +334,13 @@ pub struct Op {
     pub dst: SmallVec<[Reg; 4]>,
     pub src: SmallVec<[Operand; 4]>,
     pub origin: Origin,
+    /// Its number when registers were allocated, if the kernel is compiled for a debugger.
+    pub serial: Option<u32>,
 }
 
 impl Op {
     pub(crate) fn new(opcode: Opcode, dst: &[Reg], src: &[Operand], origin: Origin) -> Self {
-        Self { opcode, guard: None, dst: dst.into(), src: src.into(), origin }
+        Self { opcode, guard: None, dst: dst.into(), src: src.into(), origin, serial: None }
     }
 
     pub(crate) fn guarded(mut self, guard: Option<Guard>) -> Self {

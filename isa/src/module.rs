@@ -2,6 +2,7 @@
 
 use crate::address_map::{code_address, window_base};
 use crate::diagnostic::{Diagnostic, Position, Result};
+use crate::locate::{Locator, Notes};
 use crate::machine::{Kernel, Origin, Space};
 use crate::ptx::ast::{Ast, Expr, Function, Instruction, Item, StateSpace, Statement, Variable};
 use crate::{ComputeCapability, Features, limits, lower, passes, ptx};
@@ -88,16 +89,35 @@ impl Module {
 
     /// Compiles the kernel with exactly this name.
     pub fn compile(&self, name: &str, target: Target) -> Result<Kernel> {
+        let index = self.kernel_index(name)?;
+        let compiled = lower::kernel(self, index, target, None).and_then(passes::compile);
+        Ok(compiled.map_err(|error| error.at(self.ast.functions[index].position))?.0)
+    }
+
+    /// Whether the compiler has described any function's variables.
+    pub fn describes_variables(&self) -> bool {
+        self.ast.functions.iter().any(|function| function.description.is_some())
+    }
+
+    /// Where the variables are in the code that [`Self::compile`] gives.
+    pub fn locator(&self, name: &str, target: Target) -> Result<Locator> {
+        let notes = Some(Notes::default());
+        let mut program = lower::kernel(self, self.kernel_index(name)?, target, notes)?;
+        let (notes, lowered) =
+            (program.notes.take().unwrap_or_default(), program.functions.clone());
+        program.functions.iter_mut().for_each(|function| function.history = Some(Box::default()));
+        let (kernel, histories) = passes::compile(program)?;
+        Ok(Locator::new(notes, lowered, histories, kernel))
+    }
+
+    fn kernel_index(&self, name: &str) -> Result<usize> {
         let found = match self.ast.names.get(name) {
             Some(&Item::Function(index)) => Some(index),
             _ => None,
         };
-        let index = found
+        found
             .filter(|&index| is_defined_kernel(&self.ast.functions[index]))
-            .ok_or_else(|| Diagnostic::new(format!("the module has no kernel `{name}`")))?;
-        let position = self.ast.functions[index].position;
-        let compiled = lower::kernel(self, index, target).and_then(passes::compile);
-        compiled.map_err(|error| error.at(position))
+            .ok_or_else(|| Diagnostic::new(format!("the module has no kernel `{name}`")))
     }
 
     pub fn symbols(&self) -> &[Symbol] {

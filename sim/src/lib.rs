@@ -47,7 +47,7 @@ pub mod policies {
 pub mod probe {
     pub use crate::base::{AccessSample, Checks, Counter, Defect, DefectKind, Issue, Sample};
     pub use crate::base::{Stall, Statistics, Tally, WarpSlot};
-    pub use crate::chip::{Debugger, Paused, SharedDebugger};
+    pub use crate::chip::{Debugger, Journal, Paused, SharedDebugger};
     pub use crate::host::{Flips, Probes};
     pub use crate::kernel::Line;
     pub use crate::report::Profile;

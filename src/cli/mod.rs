@@ -45,7 +45,7 @@ enum Command {
     Replay(commands::replay::Arguments),
     /// Put devices or results side by side, and say why they differ
     Compare(commands::compare::Arguments),
-    /// Step through a workload warp by warp, forwards and back
+    /// Step through a program or a workload warp by warp, forwards and back
     Debug(commands::debug::Arguments),
     /// Look into, print or import traces
     #[command(subcommand)]

@@ -5,11 +5,12 @@
 mod binary;
 pub mod cleanup;
 pub mod compiler;
+pub mod description;
 pub mod device_link;
 mod error;
 pub mod fatbin;
 mod program;
 
-pub use compiler::{BuildOptions, RuntimeLibrary, Toolchain};
+pub use compiler::{BuildOptions, RuntimeLibrary, Toolchain, Variables};
 pub use error::{Error, Location, Result};
 pub use program::prepare_program;

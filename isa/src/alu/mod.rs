@@ -113,6 +113,12 @@ impl Alu {
         self.visit(OneLane(sources))
     }
 
+    /// Whether it is a sum that the compiler may fuse with a product.
+    pub(crate) fn may_absorb_product(self) -> bool {
+        let (Self::Single(op, mode) | Self::Double(op, mode)) = self else { return false };
+        mode.may_fuse && matches!(op, FloatOp::Add | FloatOp::Sub)
+    }
+
     /// Floating-point operations for one lane, with a multiply-add counted as two.
     pub fn flops(self) -> u32 {
         match self {

@@ -71,6 +71,12 @@ impl Builder {
         self.start_block
     }
 
+    /// The block of the next operation, and its index there.
+    pub fn next_point(&self) -> (usize, usize) {
+        let open = self.function.blocks.len() - 1;
+        (open, self.function.blocks[open].len())
+    }
+
     pub fn place(&mut self, label: Label) {
         let open = self.function.blocks.len() - 1;
         if !self.function.blocks[open].is_empty() || open == self.start_block {

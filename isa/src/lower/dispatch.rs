@@ -80,12 +80,16 @@ impl<'m> Lowering<'m> {
             (activation.source, activation.first_label, activation.end)
         };
         for statement in source.body.iter().flatten() {
-            self.work += 1;
+            self.work += usize::from(!matches!(statement, Statement::Mark(_)));
             if self.work.max(self.code.operations) > 2 * limits::KERNEL_OPERATIONS {
                 return Err(too_large());
             }
             match statement {
-                Statement::Label(number) => self.code.place(Label(first_label.0 + *number as u32)),
+                Statement::Label(number) => {
+                    self.code.place(Label(first_label.0 + *number as u32));
+                    self.note_label();
+                }
+                Statement::Mark(mark) => self.note_mark(mark),
                 Statement::Instruction(instruction) => {
                     self.instruction(instruction)
                         .map_err(|error| error.at(instruction.origin.position))?;
@@ -95,11 +99,14 @@ impl<'m> Lowering<'m> {
         }
         self.code.guard = None;
         self.code.place(end);
+        self.note_label();
+        self.complete_marks();
         Ok(())
     }
 
     fn instruction(&mut self, instruction: &'m Instruction) -> Result<()> {
         self.instructions += 1;
+        self.note_instruction();
         self.code.origin = Origin { instance: self.instructions, ..instruction.origin };
         let mut decoder = Decoder::new(instruction, self.demote_doubles);
         let Decoder { mnemonic, opcode, .. } = decoder;

@@ -15,6 +15,7 @@ mod floating;
 mod halves;
 mod memory;
 mod moves;
+mod notes;
 mod operands;
 mod scope;
 mod spaces;
@@ -24,6 +25,7 @@ mod texture;
 mod video;
 
 use crate::diagnostic::{Diagnostic, Position, Problem, Result};
+use crate::locate::Notes;
 use crate::machine::{Kernel, Opcode, Operand, Parameter, SharedVariable, Uniform};
 use crate::passes::Program;
 use crate::passes::function::reserve;
@@ -64,9 +66,17 @@ struct Lowering<'m> {
     /// Statements read and operations finished, to bound inlining.
     work: usize,
     instructions: u32,
+    /// What a debugger needs, if it is wanted, and the function of each instance in that.
+    notes: Option<Notes>,
+    noted_sources: Vec<&'m Function>,
 }
 
-pub fn kernel(module: &Module, index: usize, target: Target) -> Result<Program> {
+pub fn kernel(
+    module: &Module,
+    index: usize,
+    target: Target,
+    notes: Option<Notes>,
+) -> Result<Program> {
     let (ast, features) = (&module.ast, target.features);
     let source = &ast.functions[index];
     let mut lowering = Lowering {
@@ -88,6 +98,8 @@ pub fn kernel(module: &Module, index: usize, target: Target) -> Result<Program> 
         atomics: FxHashMap::default(),
         work: 0,
         instructions: 0,
+        notes,
+        noted_sources: Vec::new(),
     };
     let (parameters, parameter_bytes) = lay_out_parameters(source);
     lowering.enter(index)?;
@@ -100,6 +112,7 @@ pub fn kernel(module: &Module, index: usize, target: Target) -> Result<Program> 
     while let Some(&callee) = lowering.callees.get(lowering.finished.len()) {
         lowering.callable_function(callee)?;
     }
+    lowering.complete_symbols();
     lowering.finish(source, parameters, parameter_bytes, target)
 }
 
@@ -221,6 +234,7 @@ impl Lowering<'_> {
             constant_bytes: self.module.constant_bytes(),
             version: self.ast.version,
             first_service_line: self.module.first_service_line(),
+            notes: self.notes,
         })
     }
 }

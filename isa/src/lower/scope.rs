@@ -34,6 +34,8 @@ struct Scope<'m> {
 /// The state of lowering one copy of a function's body. Each inlined call has its own.
 pub struct Activation<'m> {
     pub index: usize,
+    /// Its number in the notes for a debugger.
+    pub instance: usize,
     pub source: &'m Function,
     pub first_label: Label,
     /// Where `ret` leads.
@@ -42,6 +44,13 @@ pub struct Activation<'m> {
     pub carry: Reg,
     start_block: usize,
     scopes: Vec<Scope<'m>>,
+}
+
+impl<'m> Activation<'m> {
+    /// What `name` means, if it has been declared or used.
+    pub fn known(&self, name: &str) -> Option<Binding<'m>> {
+        self.scopes.iter().rev().find_map(|scope| scope.names.get(name).copied())
+    }
 }
 
 impl<'m> Lowering<'m> {
@@ -58,10 +67,11 @@ impl<'m> Lowering<'m> {
         let source = &self.ast.functions[index];
         // Long text takes time even if it has few statements, so it counts towards the bound on
         // inlining too.
-        self.work += source.text_bytes / 256;
+        self.work += (source.text_bytes - source.pragma_bytes) / 256;
         let start_block = self.code.start_function();
         let activation = Activation {
             index,
+            instance: self.note_instance(source),
             source,
             first_label: self.code.new_labels(source.labels.len()),
             end: self.code.new_labels(1),
@@ -99,7 +109,7 @@ impl<'m> Lowering<'m> {
             Statement::Targets(name, targets) => {
                 self.scope().names.insert(name, Binding::Targets(targets));
             }
-            Statement::Label(_) | Statement::Instruction(_) => {}
+            Statement::Label(_) | Statement::Instruction(_) | Statement::Mark(_) => {}
         }
         Ok(())
     }

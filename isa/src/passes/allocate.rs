@@ -8,6 +8,7 @@ use super::lifetimes::{self, Lifetime};
 use super::pressure::Pressure;
 use super::{routines, spill};
 use crate::diagnostic::{Diagnostic, Result};
+use crate::locate::History;
 use crate::machine::{Operand, Reg};
 use crate::{Features, limits};
 use std::cmp::Reverse;
@@ -25,12 +26,12 @@ pub fn run(
     let predicates = colour(function, features, true, most, most)?;
     let registers = colour(function, features, false, goal, max_registers)?;
     let for_subroutines = subroutine_registers(function, features)?.min(max_registers);
-    let physical = |reg: Reg| match (registers[reg.index()], predicates.get(reg.index())) {
-        (Some(number), _) => Reg(Reg::PREDICATES + number),
-        (None, number) => {
-            Reg(number.copied().flatten().expect("every register in use has a colour"))
-        }
+    let coloured = |reg: Reg| match registers[reg.index()] {
+        Some(number) => Some(Reg(Reg::PREDICATES + number)),
+        None => predicates.get(reg.index())?.map(Reg),
     };
+    History::keep(function, coloured);
+    let physical = |reg: Reg| coloured(reg).expect("every register in use has a colour");
     function.expand_ops(|_, mut op, out| {
         op.rename_reads(physical);
         op.dst.iter_mut().for_each(|reg| *reg = physical(*reg));

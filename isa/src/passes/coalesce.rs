@@ -4,24 +4,32 @@
 //! to mind its guard or a destination that is also a source. And compilers end loops with them.
 
 use super::function::Function;
+use crate::locate::Write;
 use crate::machine::{Op, Opcode, Reg};
 
 /// How far from a copy its source's definition and other uses are looked for.
 const REACH: usize = 32;
 
 pub fn run(function: &mut Function) {
-    let mut reads = function.read_counts();
+    let (mut reads, mut replaced) = (function.read_counts(), Vec::new());
     for block in &mut function.blocks {
         let mut later = std::mem::take(block).into_iter();
         while let Some(op) = later.next() {
-            if !absorb(&op, block, later.as_mut_slice(), &mut reads) {
+            if !absorb(&op, block, later.as_mut_slice(), &mut reads, &mut replaced) {
                 block.push(op);
             }
         }
     }
+    function.note_replaced(replaced);
 }
 
-fn absorb(copy: &Op, earlier: &mut [Op], later: &mut [Op], reads: &mut [u32]) -> bool {
+fn absorb(
+    copy: &Op,
+    earlier: &mut [Op],
+    later: &mut [Op],
+    reads: &mut [u32],
+    replaced: &mut Vec<(Write, Write)>,
+) -> bool {
     let Some((to, from)) = copy.as_copy().and_then(|(to, from)| Some((to, from.reg()?))) else {
         return false;
     };
@@ -57,6 +65,8 @@ fn absorb(copy: &Op, earlier: &mut [Op], later: &mut [Op], reads: &mut [u32]) ->
     }
     reads[to.index()] += reads[from.index()] - 1;
     let producer = &mut earlier[at];
+    let heir = Write::of(producer, to);
+    replaced.extend([(Write::of(copy, to), heir), (Write::of(producer, from), heir)]);
     producer.guard = copy.guard;
     producer.dst.iter_mut().filter(|reg| **reg == from).for_each(|reg| *reg = to);
     if !can_write_early {

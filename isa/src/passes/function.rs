@@ -1,6 +1,7 @@
 //! A function while it is compiled: basic blocks of operations on virtual registers.
 
 use super::convention::SubroutineCalls;
+use crate::locate::{History, Write};
 use crate::machine::{Op, Opcode, Operand, Origin, Reg, Space};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -30,9 +31,18 @@ pub struct Function {
     pub subroutine_calls: SubroutineCalls,
     /// For the registers of inlined functions: the block in which their call starts.
     pub inlined_at: FxHashMap<Reg, usize>,
+    /// Kept only for a debugger.
+    pub history: Option<Box<History>>,
 }
 
 impl Function {
+    /// Notes writes that are gone, each with the one that now does its work.
+    pub fn note_replaced(&mut self, writes: impl IntoIterator<Item = (Write, Write)>) {
+        if let Some(history) = &mut self.history {
+            history.replaced.extend(writes);
+        }
+    }
+
     pub fn new_reg(&mut self, is_predicate: bool) -> Reg {
         self.regs.push(RegInfo { is_predicate, is_temporary: false });
         Reg(self.regs.len() as u32 - 1)

@@ -42,7 +42,7 @@ pub fn add(function: &mut Function, features: Features, may_diverge: &[bool]) {
         ops.insert(at, Op::new(Opcode::Step(Class::Control), &[], &[], origin));
         let ops = &mut function.blocks[point];
         if let Some(first) = ops.first().filter(|op| op.opcode.class() == Class::Control) {
-            ops.insert(0, Op::new(Opcode::Nop, &[], &[], first.origin));
+            ops.insert(0, Op::new(Opcode::Nop, &[], &[], first.origin.aside()));
         }
     }
 }

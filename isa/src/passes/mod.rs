@@ -4,7 +4,7 @@ mod allocate;
 mod branches;
 mod budget;
 mod coalesce;
-mod convention;
+pub mod convention;
 mod dead_code;
 mod divergence;
 mod division;
@@ -30,6 +30,7 @@ mod spill;
 mod unwritten;
 
 use crate::diagnostic::{Diagnostic, Result};
+use crate::locate::{History, Notes};
 use crate::machine::{Class, Kernel, Op, Opcode};
 use crate::{Features, limits};
 use budget::Budget;
@@ -49,9 +50,11 @@ pub struct Program {
     pub version: (u32, u32),
     /// Code from this line on stands for the driver's, which a kernel calls but does not hold.
     pub first_service_line: Option<u32>,
+    pub notes: Option<Notes>,
 }
 
-pub fn compile(mut program: Program) -> Result<Kernel> {
+/// The kernel, and the history of each function that keeps one.
+pub fn compile(mut program: Program) -> Result<(Kernel, Vec<History>)> {
     let Program { features, max_registers, .. } = program;
     let bounds = simplify::Bounds {
         parameter_bytes: program.kernel.parameter_bytes.next_multiple_of(4),
@@ -90,7 +93,9 @@ pub fn compile(mut program: Program) -> Result<Kernel> {
         predicate::run(function, features, &may_diverge);
         joins::add(function, features, &may_diverge);
     }
-    Ok(link::run(program, &size))
+    let histories = program.functions.iter_mut().filter_map(|function| function.history.take());
+    let histories = histories.map(|history| *history).collect();
+    Ok((link::run(program, &size), histories))
 }
 
 /// Returns the most live ranges that it met, a measure of what the function costs to compile.

@@ -4,6 +4,7 @@
 use super::function::Function;
 use crate::Type;
 use crate::alu::{Alu, FloatOp, IntOp};
+use crate::locate::Write;
 use crate::machine::{Access, Caching, Op, Opcode, Operand, Space, Special, Uniform};
 
 /// How far back from an instruction the load is looked for.
@@ -11,7 +12,7 @@ const REACH: usize = 48;
 
 pub fn fold(function: &mut Function) {
     let reads = function.read_counts();
-    function.expand_ops(|_, mut op, earlier| {
+    function.expand_ops(|function, mut op, earlier| {
         if let Opcode::Alu(alu) = op.opcode
             && takes_shared_operand(alu, &op)
             && let Some((at, access, position)) = find_load(&op, earlier, &reads)
@@ -19,6 +20,7 @@ pub fn fold(function: &mut Function) {
             let load = earlier.remove(at);
             op.src[position] = Operand::ZERO;
             op.src.insert(0, load.src[0]);
+            function.note_replaced([(Write::of(&op, op.dst[0]), Write::of(&load, op.dst[0]))]);
             // Keep the load's origin, since traces, faults and checkers refer to the access.
             op.origin = load.origin;
             op.opcode = Opcode::SharedOperand(access, alu, position as u8);

@@ -21,6 +21,7 @@ pub fn rewrite(function: &mut Function, spilled: &[Reg]) {
             false => {
                 let slot = function.reserve(4, 4);
                 function.first_spill_slot.get_or_insert(slot);
+                function.history.iter_mut().for_each(|history| history.spilled.push((reg, slot)));
                 Home::Frame(Access::word(Space::Frame, slot))
             }
         });

@@ -4,6 +4,7 @@ use super::types::Type;
 use crate::Position;
 use crate::machine::Origin;
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::sync::Arc;
 
 #[derive(Debug, Default)]
 pub struct Ast {
@@ -84,6 +85,11 @@ pub struct Function {
     pub first_line: Option<(u32, u32)>,
     /// The length of its definition.
     pub text_bytes: usize,
+    /// How much of that is only for a debugger.
+    pub pragma_bytes: usize,
+    /// What the compiler says of its variables, and the symbols that this numbers.
+    pub description: Option<Arc<str>>,
+    pub described_symbols: Vec<String>,
     pub max_registers: Option<u32>,
     pub max_threads: Option<u32>,
     pub min_blocks: Option<u32>,
@@ -103,6 +109,16 @@ pub enum Statement {
     /// `.branchtargets` or `.calltargets`; a `.callprototype` lists none.
     Targets(String, Vec<String>),
     Instruction(Instruction),
+    Mark(Mark),
+}
+
+/// From here on, a piece of a variable is what a formula makes of these registers.
+#[derive(Debug)]
+pub struct Mark {
+    pub piece: u32,
+    /// `None` if the value is gone.
+    pub formula: Option<u32>,
+    pub operands: Vec<String>,
 }
 
 #[derive(Debug)]

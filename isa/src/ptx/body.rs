@@ -4,8 +4,8 @@ use super::ast::{Ast, Expr, Function, Instruction, StateSpace, Statement};
 use super::cursor::Cursor;
 use super::declarations::state_space;
 use super::lexer::Token;
-use super::lines;
 use super::top_level::{annotation, defined_twice, tuning_directive};
+use super::{lines, marks};
 use crate::diagnostic::Result;
 use crate::limits;
 use crate::machine::Origin;
@@ -20,7 +20,7 @@ pub fn parse(
     cursor.expect("{")?;
     let mut statements = Vec::new();
     let (mut scopes, mut scope_count) = (vec![0], 1);
-    let mut source = None;
+    let (mut source, mut column) = (None, 0);
     // Where the block in hand starts, if it follows a jump and has had no `.loc` of its own yet.
     let mut other_path = None;
     // In PTX 1.x a kernel may declare its parameters in its body.
@@ -30,18 +30,21 @@ pub fn parse(
         if cursor.token == Token::Word && cursor.peek() == ":" {
             statements.push(label(cursor, function, scope)?);
         } else if cursor.token == Token::Word || cursor.text == "@" {
-            let instruction = instruction(cursor, ast, source)?;
+            let instruction = instruction(cursor, ast, source, column)?;
             if instruction.ends_block() {
                 other_path = instruction.guard.is_none().then_some(statements.len() + 1);
             }
             statements.push(Statement::Instruction(instruction));
         } else if cursor.eat(".loc") {
             source = Some((cursor.count()?, cursor.count()?)).filter(|&(_, line)| line != 0);
+            column = cursor.text.parse().unwrap_or(0);
             if let Some(start) = other_path.take() {
                 lines::forget(&mut statements[start..]);
             }
             function.first_line = function.first_line.or(source);
             cursor.skip_line();
+        } else if marks::comes_next(cursor) {
+            statements.extend(marks::parse(cursor, function)?);
         } else if cursor.text == "{" {
             if scopes.len() > limits::NESTING {
                 return Err(cursor.too_deep());
@@ -104,8 +107,9 @@ fn instruction(
     cursor: &mut Cursor<'_>,
     ast: &mut Ast,
     source: Option<(u32, u32)>,
+    column: u32,
 ) -> Result<Instruction> {
-    let origin = Origin { position: cursor.position, source, ..Origin::default() };
+    let origin = Origin { position: cursor.position, source, column, ..Origin::default() };
     let guard = match cursor.eat("@") {
         true if cursor.eat("!") => Some(Expr::Not(cursor.name()?)),
         true => Some(Expr::Name(cursor.name()?)),

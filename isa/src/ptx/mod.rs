@@ -7,6 +7,7 @@ mod declarations;
 mod expression;
 mod lexer;
 mod lines;
+pub mod marks;
 mod top_level;
 pub mod types;
 

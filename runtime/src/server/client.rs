@@ -231,6 +231,12 @@ impl<F: Failure> Client<F> {
         self.writer.write_all(text)
     }
 
+    /// Returns once the program has written out what it has printed.
+    pub fn flush_output(&mut self) -> Result<(), F> {
+        self.print(&[])?;
+        self.read_into(0, &mut [])
+    }
+
     /// Zeroed pages in the program's address space.
     pub fn map(&mut self, bytes: u64) -> Result<u64, F> {
         self.request(Request::Map, 0, bytes)?;

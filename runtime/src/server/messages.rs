@@ -24,12 +24,24 @@ pub struct Messages {
     failed_calls: usize,
     told_defects: usize,
     last_fault: Option<Error>,
+    /// Whether the device has been stopped for good. The program must not hear of that.
+    pub is_abandoned: bool,
 }
 
 impl Messages {
     pub fn new(console: Arc<dyn Console>) -> Self {
         let (errors, warnings, told) = Default::default();
-        Self { console, errors, warnings, told, failed_calls: 0, told_defects: 0, last_fault: None }
+        let (failed_calls, told_defects, last_fault, is_abandoned) = Default::default();
+        Self {
+            console,
+            errors,
+            warnings,
+            told,
+            failed_calls,
+            told_defects,
+            last_fault,
+            is_abandoned,
+        }
     }
 
     pub fn has_fault(&self) -> bool {
@@ -70,6 +82,7 @@ impl Messages {
 
     pub fn tell_fault(&mut self, fault: &Error) {
         // A run is abandoned by a signal or the debugger, which gives its own message.
+        self.is_abandoned |= fault.cause() == Some(Cause::Abandoned);
         if self.last_fault.as_ref() == Some(fault) || fault.cause() == Some(Cause::Abandoned) {
             return;
         }

@@ -26,6 +26,7 @@ pub use window::{WINDOW_BYTES, Window};
 use client::{Client, Message};
 use fermisim_sim::{Cause, Error, ErrorKind, Gpu, Result};
 use fermisim_toolchain::cleanup::{self, Temporary};
+use nix::sys::signal::{SigSet, SigmaskHow, Signal};
 use parking_lot::{ArcMutexGuard, Mutex, MutexGuard, RawMutex};
 use std::io;
 use std::os::unix::net::{UnixListener, UnixStream};
@@ -45,6 +46,9 @@ pub struct Settings {
     /// Leave the program's clocks alone.
     pub real_clocks: bool,
     pub console: Arc<dyn Console>,
+    /// A debugger shares the terminal. The program's output is then flushed at each call, and
+    /// Ctrl-C does not reach it.
+    pub is_debugged: bool,
 }
 
 /// A program that has ended.
@@ -89,6 +93,7 @@ pub struct Server<P> {
     pub window: Mutex<Window>,
     pub unattended: Mutex<Unattended>,
     real_clocks: bool,
+    is_debugged: bool,
 }
 
 /// A socket in a folder that only this user can enter.
@@ -102,6 +107,15 @@ fn listen() -> io::Result<(Temporary, UnixListener)> {
     listen_in(&std::env::temp_dir()).or_else(|_| listen_in("/tmp".as_ref()))
 }
 
+/// A program inherits the signals that are blocked in the thread that starts it.
+fn spawn(program: &mut Command, blocks_ctrl_c: bool) -> io::Result<cleanup::Child> {
+    let blocked = SigSet::from_iter(blocks_ctrl_c.then_some(Signal::SIGINT));
+    let usual = blocked.thread_swap_mask(SigmaskHow::SIG_BLOCK)?;
+    let child = cleanup::spawn(program);
+    usual.thread_set_mask()?;
+    child
+}
+
 /// Runs `program` on `gpu`, then the work that it left queued.
 pub fn run<P: Process>(mut program: Command, mut gpu: Gpu, settings: Settings) -> Result<Finished> {
     let (folder, listener) = listen()
@@ -112,7 +126,7 @@ pub fn run<P: Process>(mut program: Command, mut gpu: Gpu, settings: Settings) -
         program.env(TUNABLES_VARIABLE, HUGE_PAGES);
     }
     program.env(SOCKET_VARIABLE, folder.path().join("gpu"));
-    let child = cleanup::spawn(&mut program).map_err(cannot_run)?;
+    let child = spawn(&mut program, settings.is_debugged).map_err(cannot_run)?;
 
     let doorbell = gpu.driver().doorbell();
     let server = Arc::new(Server::<P> {
@@ -124,6 +138,7 @@ pub fn run<P: Process>(mut program: Command, mut gpu: Gpu, settings: Settings) -
         window: Mutex::default(),
         unattended: Mutex::default(),
         real_clocks: settings.real_clocks,
+        is_debugged: settings.is_debugged,
     });
     let (for_listener, for_watch) = (Arc::clone(&server), Arc::clone(&server));
     std::thread::spawn(move || {
@@ -251,6 +266,9 @@ impl<P: Process> Server<P> {
         client: &mut Client<P::Failure>,
         Message { name, thread, arguments }: &Message,
     ) -> Option<(u32, Duration)> {
+        if self.is_debugged {
+            client.flush_output().ok()?;
+        }
         let mut gpu = self.take_turn();
         let (clock, process) = (gpu.driver().host_clock(), process.lock());
         let mut call = Call { name, gpu, process, client, server: self, thread: *thread, clock };
@@ -267,6 +285,9 @@ impl<P: Process> Server<P> {
         }
         let mut messages = self.messages.lock();
         messages.tell_trouble(&mut call.gpu);
+        if messages.is_abandoned {
+            return None;
+        }
 
         let waited = call.process.peer().waited;
         let Err(failure) = status else { return Some((0, waited)) };

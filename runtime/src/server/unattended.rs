@@ -164,7 +164,7 @@ pub fn keep_watch(server: &Server<impl Process>) {
         drop(unattended);
         let mut messages = server.messages.lock();
         messages.tell_trouble(&mut gpu);
-        if messages.has_hit_cycle_limit() {
+        if messages.has_hit_cycle_limit() || messages.is_abandoned {
             drop(messages);
             server.kill_processes();
         }

@@ -1,6 +1,7 @@
 //! The compute engine: runs the launches that it has been given, a quantum at a time.
 
 use super::Chip;
+use super::journal::{Entry, Journal};
 use super::lockstep::{SharedDebugger, run_in_lockstep};
 use super::memory_system::MemorySystem;
 use super::sampling::{SampledLaunch, Sampler};
@@ -90,6 +91,7 @@ pub struct ComputeEngine {
     /// The host's time for the work that threads can share.
     pub divisible_time: Duration,
     pub debugger: Option<SharedDebugger>,
+    pub journal: Option<Journal>,
 }
 
 impl ComputeEngine {
@@ -118,6 +120,7 @@ impl ComputeEngine {
             ended: Vec::new(),
             divisible_time: Duration::ZERO,
             debugger: None,
+            journal: None,
         }
     }
 
@@ -160,6 +163,10 @@ impl ComputeEngine {
         earliest: Cycle,
         is_urgent: bool,
     ) {
+        if let Some(journal) = &self.journal {
+            chip.memory_mut().compare_shared();
+            journal.add(chip, Entry::Launch { id, grid: Arc::clone(&grid), earliest, is_urgent });
+        }
         self.make_way(chip);
         let earliest = earliest.max(self.now).next_multiple_of(SLOT_CYCLES);
         if self.is_idle() {
@@ -219,6 +226,9 @@ impl ComputeEngine {
         due.extend(
             (0..self.next_work.len()).filter(|&number| self.next_work[number] < self.now + quantum),
         );
+        if let Some(journal) = &self.journal {
+            journal.add(chip, Entry::Steps { count: 1, copy_rate });
+        }
         match &self.debugger {
             Some(debugger) => run_in_lockstep(debugger, chip, &due, self.now..self.now + quantum)?,
             None => {
@@ -273,6 +283,9 @@ impl ComputeEngine {
         self.due = due;
 
         self.retire_launches(chip);
+        if self.journal.is_some() && !self.ended.is_empty() {
+            chip.memory_mut().compare_shared();
+        }
         self.steer(chip);
         if self.busy_cycles > self.max_cycles {
             Err(self.out_of_cycles(chip).because(Cause::CycleLimit))

@@ -4,6 +4,7 @@
 use super::Chip;
 use super::paused::Paused;
 use crate::base::{Cause, Cycle, Error, Result, SLOT_CYCLES};
+use crate::kernel::Module;
 use crate::sm::{Sm, Trouble};
 use std::ops::{ControlFlow, Range};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -11,6 +12,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 pub trait Debugger: Send {
     /// The first cycle that it cares for. Until then the device runs at its usual speed.
     fn skips_until(&self) -> Cycle;
+
+    fn note_module(&mut self, _loaded: &Module) {}
 
     /// Called before each slot, and at a fault. Breaking ends the run.
     fn look(&mut self, device: &Paused<'_>) -> ControlFlow<()>;

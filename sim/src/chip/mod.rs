@@ -1,6 +1,7 @@
 //! The SMs and the partitions together: the compute engine that feeds them, and the threads that run them.
 
 mod compute_engine;
+mod journal;
 mod lockstep;
 mod memory_system;
 mod paused;
@@ -11,6 +12,7 @@ mod work_distributor;
 mod workers;
 
 pub use compute_engine::{ComputeEngine, Ended, Fidelity, Progress};
+pub use journal::Journal;
 pub use lockstep::{Debugger, SharedDebugger};
 pub use paused::Paused;
 pub use workers::Workers;

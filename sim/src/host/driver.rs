@@ -53,6 +53,7 @@ impl<'a> Driver<'a> {
         if probes.checks.memory {
             self.0.chip.memory_mut().keep_shadow();
         }
+        self.0.chip.memory_mut().log = probes.journal.is_some().then(Box::default);
         self.0.timeline.attach(&probes);
         self.0.probes = probes;
     }

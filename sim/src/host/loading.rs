@@ -105,7 +105,7 @@ impl Gpu {
             // Few grids are larger, and knowing that saves instructions. Those get code of their own.
             max_grid_extent: device.max_grid_extent.min(u16::MAX.into()),
         };
-        Ok(Module(Arc::new(Loaded {
+        let module = Module(Arc::new(Loaded {
             source,
             parsed,
             addresses,
@@ -118,7 +118,11 @@ impl Gpu {
             compiled: Mutex::default(),
             recompiled: Mutex::default(),
             bindings: Mutex::default(),
-        })))
+        }));
+        if let Some(Ok(mut debugger)) = self.probes.debugger.as_ref().map(|shared| shared.lock()) {
+            debugger.note_module(&module);
+        }
+        Ok(module)
     }
 
     /// A kernel of a trace that has no PTX. Its module is a text with a line for each instruction.

@@ -181,7 +181,7 @@ impl Gpu {
 
     fn map_host_memory(&mut self, address: u64, bytes: u64) {
         self.note(Call::Map { address, bytes });
-        self.chip.memory_mut().host_lines.map(address, bytes);
+        self.chip.memory_mut().map_to_host(address, bytes);
     }
 
     /// Waits for all work, then lets `use_bytes` read and change memory at no simulated cost.

@@ -2,7 +2,7 @@
 
 use super::flips::Flips;
 use crate::base::{Checks, Defects, Watch};
-use crate::chip::SharedDebugger;
+use crate::chip::{Journal, SharedDebugger};
 use crate::report::{BitFlips, Profiles};
 
 #[derive(Clone, Default)]
@@ -12,6 +12,7 @@ pub struct Probes {
     pub checks: Checks,
     pub flips: Option<Flips>,
     pub debugger: Option<SharedDebugger>,
+    pub journal: Option<Journal>,
 }
 
 impl Probes {

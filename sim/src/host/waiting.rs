@@ -83,6 +83,13 @@ impl Gpu {
         let Self { chip, pool, timeline, host_memory, services, doorbell, .. } = self;
         let (started, mut assertions) = (Instant::now(), Vec::new());
         doorbell.note_start();
+        // A program may write to mapped memory while a kernel waits for it.
+        let compare_shared = |timeline: &Timeline| {
+            if timeline.compute.journal.is_some() && !timeline.compute.is_idle() {
+                chip.memory_mut().compare_shared();
+            }
+        };
+        compare_shared(timeline);
         let ran = Workers::gather(chip, pool.as_ref(), |workers| {
             loop {
                 match timeline.advance(deadline, workers, host_memory)? {
@@ -108,6 +115,7 @@ impl Gpu {
                 }
             }
         });
+        compare_shared(timeline);
         let is_stopped = ran.as_ref().is_err_and(|error| error.cause() == Some(Cause::Abandoned));
         doorbell.note_stop(is_stopped.then(|| timeline.compute.whereabouts(chip)));
         self.running_time += started.elapsed();

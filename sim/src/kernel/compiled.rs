@@ -1,10 +1,11 @@
 //! A kernel, and what it needs of an SM.
 
 use super::code::Code;
-use super::module::Module;
+use super::module::{Loaded, Module};
 use super::strays::Strays;
 use crate::base::{Dim3, Result};
 use fermisim_isa::limits::MIN_REGISTERS;
+use fermisim_isa::locate::Locator;
 use fermisim_isa::{ComputeCapability, Target};
 use std::fmt;
 use std::sync::Arc;
@@ -42,6 +43,20 @@ impl Kernel {
     #[doc(hidden)]
     pub fn compiled(&self) -> &fermisim_isa::machine::Kernel {
         &self.code.compiled
+    }
+
+    /// Where the source's variables are, if its compiler has described any.
+    #[doc(hidden)]
+    pub fn locator(&self) -> Option<Locator> {
+        let Loaded { parsed, target, recompiled, .. } = &*self.module.0;
+        let forms = recompiled.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        let own = forms.iter().find(|(_, code)| Arc::ptr_eq(code, &self.code));
+        let target = own.map_or(*target, |(&(_, max_registers, max_grid_extent), _)| Target {
+            max_registers,
+            max_grid_extent,
+            ..*target
+        });
+        parsed.describes_variables().then(|| parsed.locator(self.name(), target).ok())?
     }
 
     /// Bytes of constant memory that its module declares.

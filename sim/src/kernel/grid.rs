@@ -84,7 +84,8 @@ impl Grid {
         Ok(())
     }
 
-    fn value_of(&self, operand: Operand) -> u32 {
+    /// The value of an operand that is no register.
+    pub fn value_of(&self, operand: Operand) -> u32 {
         let Operand::Uniform(uniform) = operand else {
             return operand.imm().unwrap_or_default();
         };

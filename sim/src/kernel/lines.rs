@@ -5,7 +5,7 @@ use super::grid::Grid;
 use super::names::demangle;
 use crate::base::SourceText;
 use crate::memory::GlobalMemory;
-use fermisim_isa::machine::Space;
+use fermisim_isa::machine::{Origin, Space};
 use std::fmt;
 
 /// A line of the source where the PTX names one, and otherwise of the PTX itself.
@@ -31,7 +31,10 @@ impl Kernel {
 
     /// The line of operation `pc`.
     pub fn line(&self, pc: u32) -> Line<'_> {
-        let origin = self.code.compiled.ops[pc as usize].origin;
+        self.line_of(self.code.compiled.ops[pc as usize].origin)
+    }
+
+    pub fn line_of(&self, origin: Origin) -> Line<'_> {
         match self.module.0.parsed.source_line(origin) {
             Some((file, number)) => Line { file, number, is_ptx: false },
             None => Line { file: &self.ptx().name, number: origin.position.line, is_ptx: true },

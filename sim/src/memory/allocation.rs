@@ -1,6 +1,7 @@
 //! Making and freeing allocations, and saying which one an address is in or near.
 
 use super::address_space::{ALIGN, AddressSpace, GUARD_BYTES};
+use super::changes::Change;
 use super::global::{GlobalMemory, POISON};
 use super::managed::Pages;
 use super::remote::{ProcessMemory, Remote};
@@ -123,10 +124,21 @@ impl GlobalMemory {
             allocation.direct_bytes = 0;
         }
         self.insert(allocation);
+        self.log.iter_mut().for_each(|log| log.watch(start, bytes));
         Ok(start)
     }
 
+    /// Makes the copy of an allocation that another memory has.
+    pub(super) fn allocate_at(&mut self, start: u64, bytes: u64, label: &str) -> Result<()> {
+        self.insert(Allocation::new(start, bytes, zeroed(bytes, false, label)?, label));
+        Ok(())
+    }
+
     fn insert(&mut self, allocation: Allocation) {
+        if let Some(log) = &mut self.log {
+            let Allocation { start, end, ref label, .. } = allocation;
+            log.note(Change::Allocate { start, bytes: end - start, label: label.clone() });
+        }
         let slot = self.vacant_slots.pop().unwrap_or_else(|| {
             self.slots.push(None);
             self.slots.len() as u32 - 1
@@ -138,7 +150,9 @@ impl GlobalMemory {
 
     pub fn free(&mut self, address: u64) -> Result<()> {
         let unknown = || Error::input(format!("no allocation starts at {address:#x}"));
+        self.settle();
         let slot = self.directory.remove(address).ok_or_else(unknown)?;
+        self.log.iter_mut().for_each(|log| log.note(Change::Free(address)));
         let Allocation { start, end, label, charged, .. } =
             self.slots[slot as usize].take().expect("the directory has only full slots");
         self.vacant_slots.push(slot);

@@ -2,6 +2,7 @@
 
 use super::address_space::AddressSpace;
 use super::allocation::Allocation;
+use super::changes::ChangeLog;
 use super::directory::Directory;
 use super::host_link::HostLines;
 use super::managed::Faults;
@@ -34,6 +35,8 @@ pub struct GlobalMemory {
     pub revision: u64,
     pub(super) faults: Faults,
     pub host_lines: HostLines,
+    /// What the host has done to it, if a debugger may want to go back.
+    pub log: Option<Box<ChangeLog>>,
     /// What the memory checker knows, if it is on.
     pub shadow: Option<Box<Shadow>>,
 }
@@ -211,7 +214,9 @@ impl GlobalMemory {
 
     /// The `bytes` at `address`, which must lie in one allocation. Remote ones are only a copy.
     pub fn range(&mut self, address: u64, bytes: u64) -> Result<&mut [u8]> {
-        let allocation = self.in_slot_mut(self.check(address, bytes)?);
+        let slot = self.check(address, bytes)?;
+        self.lend(address, bytes);
+        let allocation = self.in_slot_mut(slot);
         let offset = allocation.offset(address);
         Ok(&mut allocation.bytes[offset..][..bytes as usize])
     }
@@ -237,7 +242,9 @@ impl GlobalMemory {
     }
 
     pub fn write(&mut self, address: u64, bytes: &[u8]) -> Result<()> {
-        let allocation = self.in_slot_mut(self.check(address, bytes.len() as u64)?);
+        let slot = self.check(address, bytes.len() as u64)?;
+        self.lend(address, bytes.len() as u64);
+        let allocation = self.in_slot_mut(slot);
         let offset = allocation.offset(address);
         let target = &mut allocation.bytes[offset..][..bytes.len()];
         match &allocation.remote {

@@ -108,7 +108,7 @@ pub fn compile_listing(
             instruction.writes.iter().take(4).map(register).collect(),
             [Operand::ZERO; 3].into_iter().chain(reads).collect(),
         );
-        kernel.ops.push(Op { opcode, guard: None, dst, src, origin });
+        kernel.ops.push(Op { opcode, guard: None, dst, src, origin, serial: None });
 
         if let Some((feature, what)) = instruction.operation.needs() {
             let needs = feature.since();

@@ -31,12 +31,8 @@ pub struct Arguments {
     run: RunOptions,
     #[command(flatten)]
     probes: ProbeOptions,
-    /// Allow no near misses: of an access and its memory, or of a block and the register file
-    #[arg(long)]
-    strict: bool,
-    /// Let the program's clocks show how long simulating takes, not how long the GPU would
-    #[arg(long)]
-    real_clocks: bool,
+    #[command(flatten)]
+    leniency: Leniency,
     /// Given by a program from `fermisim cc` as it starts itself again under the simulator
     #[arg(long, hide = true)]
     started_directly: bool,
@@ -46,6 +42,17 @@ pub struct Arguments {
     engine: EngineOptions,
     #[command(flatten)]
     build: ProgramOptions,
+}
+
+// How far a program is spared the ways in which a simulator differs from a board.
+#[derive(clap::Args)]
+pub struct Leniency {
+    /// Allow no near misses: of an access and its memory, or of a block and the register file
+    #[arg(long)]
+    pub strict: bool,
+    /// Let the program's clocks show how long simulating takes, not how long the GPU would
+    #[arg(long)]
+    pub real_clocks: bool,
 }
 
 /// The program may read its standard input, and any file that an argument names, as in `a.txt`,
@@ -67,7 +74,8 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     note_inputs(arguments)?;
     let outputs = arguments.output.open()?.beside_a_program();
     let mut options = arguments.engine.resolve();
-    (options.functional, options.forgiving) = (arguments.run.functional, !arguments.strict);
+    (options.functional, options.forgiving) =
+        (arguments.run.functional, !arguments.leniency.strict);
     let mut gpu = Gpu::with_options(&device, &options)?;
     gpu.driver().attach(arguments.probes.add_to(outputs.probes()));
     let recording = arguments.run.start_recording(&mut gpu)?;
@@ -83,7 +91,11 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     program.args(&arguments.args);
 
     let shown = progress::show(&mut gpu);
-    let settings = Settings { real_clocks: arguments.real_clocks, console: shown.bar.clone() };
+    let settings = Settings {
+        real_clocks: arguments.leniency.real_clocks,
+        console: shown.bar.clone(),
+        is_debugged: false,
+    };
     let Finished { status, mut gpu, errors, warnings, is_complete } =
         cuda::run(program, gpu, settings)?;
     drop(shown);

@@ -4,7 +4,7 @@ use crate::cli::terminal;
 use crate::files::{self, NewFile};
 use crate::{Device, Error, Gpu, Options, Result, Simd};
 use clap::Args;
-use fermisim_toolchain::BuildOptions;
+use fermisim_toolchain::{BuildOptions, Variables};
 use fermisim_traces::TraceWriter;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -116,6 +116,9 @@ pub struct CompileOptions {
     /// Use the fast, less exact math functions and division, and flush denormals to zero
     #[arg(long = "use_fast_math", aliases = ["use-fast-math", "fast-math"], help_heading = COMPILING)]
     fast_math: bool,
+    /// Keep every variable and line of device code, for the debugger; kernels then take more cycles
+    #[arg(short = 'G', long, help_heading = COMPILING)]
+    device_debug: bool,
     /// Pass a flag to clang, as in `--clang-flag=-std=c++17`
     #[arg(long, value_name = "FLAG", allow_hyphen_values = true, help_heading = COMPILING)]
     clang_flag: Vec<String>,
@@ -137,6 +140,7 @@ impl CompileOptions {
             include_dirs: self.include_dirs.clone(),
             defines,
             fast_math: self.fast_math,
+            variables: if self.device_debug { Variables::Kept } else { Variables::Unnamed },
             flags: self.clang_flag.clone(),
             ..BuildOptions::default()
         }

@@ -1,20 +1,28 @@
 //! What each command does.
 
-use super::breakpoints::{Trigger, locate};
+use super::breakpoints::{Trigger, watched_value};
 use super::expression::Expression;
 use super::focus::COORDINATES;
-use super::motion::{Motion, Stop, Stride, Walk};
-use super::scope::check_name;
-use super::{Next, Session, say, show, tables};
+use super::format::or_missing;
+use super::motion::{Motion, Stop};
+use super::places::Place;
+use super::scope::{check_name, names_in, variable_named};
+use super::symbols::KernelSymbols;
+use super::value::{Contents, Failure, Value};
+use super::walk::{Stride, Walk};
+use super::{Next, Session, print, say, show, tables};
 use crate::{Error, Result};
+use fermisim_isa::address_map::space_of;
+use fermisim_isa::machine::Space;
 use fermisim_sim::probe::Paused;
+use fermisim_toolchain::description::{Home, Type};
 
 /// Each command's names, its arguments, and what it does.
-const COMMANDS: [(&str, &str, &str); 25] = [
+const COMMANDS: [(&str, &str, &str); 31] = [
     (
         "break b",
         "[PLACE] [if CONDITION]",
-        "stop at 14, file.cu:14, ptx:40, *12 or a kernel; with no place, wherever the condition holds",
+        "stop at 14, file.cu:14, ptx:40, *12, a kernel or a function; with no place, wherever the condition holds",
     ),
     ("tbreak tb", "[PLACE] [if CONDITION]", "the same, once"),
     ("watch", "EXPRESSION", "stop when its value changes"),
@@ -23,6 +31,7 @@ const COMMANDS: [(&str, &str, &str); 25] = [
     ("continue c", "", "go on to a breakpoint, a fault or the end"),
     ("step s", "[COUNT]", "until this warp comes to another line"),
     ("next n", "[COUNT]", "the same, over calls"),
+    ("finish fin", "", "until it has left this function"),
     ("stepi si nexti ni", "[COUNT]", "until this warp has issued an instruction"),
     ("until u advance", "PLACE", "until this warp comes there"),
     ("cycle", "[COUNT]", "that many cycles on, or with a minus back"),
@@ -47,8 +56,10 @@ const COMMANDS: [(&str, &str, &str); 25] = [
     (
         "print p",
         "[/FORMAT] EXPRESSION[@COUNT]",
-        "as in `p $r3`, `p/f $r3`, `p y[threadIdx.x]`, `p tile[0]@8`; formats are d, u, x, t and f",
+        "as in `p sum`, `p p->x`, `p tile[0][3]`, `p y[i]@8`, `p/f $r3`; formats are d, u, x, t and f",
     ),
+    ("lanes", "[/FORMAT] EXPRESSION", "its value in each lane of this warp"),
+    ("whatis ptype", "EXPRESSION", "its type"),
     ("display", "[/FORMAT] EXPRESSION", "print it at every stop; with none, stop printing them"),
     (
         "x",
@@ -58,9 +69,12 @@ const COMMANDS: [(&str, &str, &str); 25] = [
     (
         "info i",
         "TOPIC",
-        "registers, stack, warps (and why each waits), lanes, blocks, kernels, buffers or breakpoints",
+        "locals, args, registers, stack, warps (and why each waits), lanes, blocks, kernels, buffers or breakpoints",
     ),
-    ("backtrace bt where", "", "the reconvergence stack"),
+    ("backtrace bt where", "", "the reconvergence stack, and this thread's calls"),
+    ("frame f", "[NUMBER]", "look at the variables of one of those calls"),
+    ("up", "[COUNT]", "at those of the caller"),
+    ("down", "[COUNT]", "at those of the function that it has called"),
     ("list l", "[LINE]", "the source around this warp"),
     ("disassemble disas", "", "the lowered instructions around it"),
     ("quit q exit", "", ""),
@@ -76,8 +90,8 @@ fn help() -> String {
         format!("{usage:<28}{gap}{short}{meaning}\n")
     };
     COMMANDS.map(line).concat()
-        + "Expressions are C's, over $r0, $p0, $arg0, $cycle, $lane, $warp, $sm, threadIdx.x and its like,\n\
-           buffers, shared and constant arrays, and `shared`, `local` and `constant` as arrays of words."
+        + "Expressions are C's, over the source's variables, threadIdx.x and its like, a workload's buffers,\n\
+           $r0, $p0, $arg0, $cycle, $lane, $warp, $sm, and `shared`, `local` and `constant` as arrays of words."
 }
 
 fn full_name(word: &str) -> Result<&'static str> {
@@ -104,6 +118,16 @@ fn count(text: &str) -> Result<u64> {
     }
 }
 
+/// Whether `name` is a variable that has no value at operation `pc`.
+fn is_gone(symbols: &KernelSymbols, pc: u32, frame: usize, name: &str) -> bool {
+    let frame = symbols.frames(pc)[frame];
+    let Some((variable, described)) = variable_named(frame, name).zip(frame.described) else {
+        return false;
+    };
+    let Home::Pieces(pieces) = &variable.home else { return false };
+    pieces.iter().all(|piece| symbols.find(pc, described.instance, piece.number).is_none())
+}
+
 impl Session {
     pub(super) fn obey(&mut self, device: &Paused<'_>, line: &str) -> Result<Next> {
         let (word, rest) = line.split_at(line.find([' ', '\t', '/']).unwrap_or(line.len()));
@@ -118,24 +142,27 @@ impl Session {
         if takes_none && !rest.is_empty() {
             return Err(Error::input(format!("`{name}` takes no argument")));
         }
-        let scope = self.scope(device);
+        let scope = &self.scope(device);
         let text = match name {
             "quit" => return Ok(Next::Quit),
             "help" => help(),
-            "print" => show::print(scope, rest)?,
-            "x" => show::examine(scope, rest)?,
+            "print" => print::print(scope, rest)?,
+            "lanes" => print::lanes(scope, rest)?,
+            "whatis" => print::type_of(scope, rest)?,
+            "x" => print::examine(scope, rest)?,
             "info" => tables::info(self, scope, rest)?,
-            "backtrace" => tables::stack(scope.thread()?.0),
+            "backtrace" => tables::stack(scope.thread()?.0) + &show::calls(scope),
             "disassemble" => show::instructions(scope.thread()?.0),
             "list" => {
                 let line = (!rest.is_empty()).then(|| whole_number(rest)).transpose()?;
-                self.source_around(scope.thread()?.0, line)
+                self.source_around(scope, scope.thread()?.0, line)
             }
             "break" | "tbreak" => self.add_breakpoint(device, rest, name == "tbreak")?,
             "watch" => self.add_watchpoint(device, rest)?,
             "delete" => self.delete(rest)?,
             "display" => self.add_display(device, rest)?,
             "cuda" => return self.switch(device, rest),
+            "frame" | "up" | "down" => return self.choose_frame(device, name, rest),
             _ => {
                 self.console.may_repeat(if name == "run" { "" } else { line });
                 return self.set_off(device, name, rest);
@@ -145,13 +172,36 @@ impl Session {
         Ok(Next::Prompt)
     }
 
-    fn place(
-        &self,
-        device: &Paused<'_>,
-        text: &str,
-    ) -> Result<(super::breakpoints::Places, String)> {
-        let current = self.scope(device).thread.map(|(warp, _)| (warp.kernel, warp.path.pc));
-        locate(text, &self.kernels, current)
+    fn place(&self, device: &Paused<'_>, text: &str) -> Result<Place> {
+        let (thread, file) = (self.scope(device).thread, self.file_in_view(device));
+        Place::parse(
+            text,
+            &self.symbols.all(),
+            thread.map(|(warp, _)| warp.kernel).zip(file.as_deref()),
+        )
+    }
+
+    /// Fails if `name` can have no value where a condition is to be tested.
+    fn check_name(&self, name: &str, mut place: Option<&mut Place>) -> Result<()> {
+        let (mut known, mut may_have_value) = (Vec::new(), false);
+        for symbols in self.symbols.all() {
+            let Some(place) = &mut place else {
+                known.extend(names_in(&symbols, None));
+                may_have_value = true;
+                continue;
+            };
+            for (&pc, &frame) in place.spots(&symbols) {
+                known.extend(names_in(&symbols, Some(symbols.frames(pc)[frame])));
+                may_have_value |= !is_gone(&symbols, pc, frame, name);
+            }
+        }
+        check_name(name, &self.buffers, known)?;
+        if let Some(place) = place.filter(|_| !may_have_value) {
+            let message = format!("`{name}` is optimised away, or not set yet, at {}", place.text);
+            return Err(Error::input(message)
+                .hint("`-G` keeps every variable; a line sets its own after the stop"));
+        }
+        Ok(())
     }
 
     fn add_breakpoint(
@@ -164,32 +214,39 @@ impl Session {
         let (place, condition) = spaced
             .split_once(" if ")
             .map_or((text, None), |(place, rest)| (place.trim(), Some(rest.trim())));
-        let (places, mut described) = match (place, condition) {
-            ("", Some(_)) => (Vec::new(), "anywhere".into()),
+        let mut place = match (place, condition) {
+            ("", Some(_)) => None,
             ("", None) => {
-                self.place(device, &format!("*{}", self.scope(device).thread()?.0.path.pc))?
+                Some(self.place(device, &format!("*{}", self.scope(device).thread()?.0.path.pc))?)
             }
-            _ => self.place(device, place)?,
+            _ => Some(self.place(device, place)?),
         };
+        let mut described = place.as_ref().map_or("anywhere".into(), |place| place.text.clone());
         described.extend(condition.map(|condition| format!(" if {condition}")));
         let condition = condition.map(Expression::parse).transpose()?;
-        let is_named = |kernel: &&crate::Kernel| {
-            places.is_empty() || places.iter().any(|(_, name)| name == kernel.name())
-        };
         for name in condition.iter().flat_map(Expression::names) {
-            check_name(name, &self.buffers, self.kernels.iter().filter(is_named))?;
+            self.check_name(&name, place.as_mut())?;
         }
         let number = self.breakpoints.add(
             described.clone(),
-            Trigger::Break { places, condition },
+            Trigger::Break { place, condition },
             is_temporary,
         );
         Ok(format!("Breakpoint {number}: {described}"))
     }
 
     fn add_watchpoint(&mut self, device: &Paused<'_>, text: &str) -> Result<String> {
-        let expression = Expression::parse(text)?;
-        let value = self.scope(device).evaluate(&expression)?.show('d');
+        let (mut expression, scope) = (Expression::parse(text)?, self.scope(device));
+        // A number in device memory is watched where it is, even after this thread has ended.
+        if let Ok(found @ Value { contents: Contents::At(address), .. }) =
+            scope.evaluate(&expression)
+            && space_of(address) == Space::Global
+            && !matches!(found.ty, Type::Record { .. })
+            && !text.contains('$')
+        {
+            expression = Expression::Literal(found);
+        }
+        let value = or_missing(watched_value(&scope, &expression)).map_err(Failure::into_error)?;
         let trigger = Trigger::Watch { expression, focus: self.focus(), last: Some(value.clone()) };
         Ok(format!(
             "Watchpoint {}: {text}, now {value}",
@@ -212,7 +269,7 @@ impl Session {
             self.displays.clear();
             return Ok("Nothing is displayed now".into());
         }
-        let shown = show::print(self.scope(device), text)?;
+        let shown = print::print(&self.scope(device), text)?;
         self.displays.push(text.to_owned());
         Ok(shown)
     }
@@ -224,8 +281,25 @@ impl Session {
             || !text.split_whitespace().all(|word| COORDINATES.contains(&word))
         {
             self.stop.focus = self.focus().map(|focus| focus.switch(device, text)).transpose()?;
+            self.stop.frame = 0;
         }
         self.show_stop(device, true);
+        Ok(Next::Prompt)
+    }
+
+    fn choose_frame(&mut self, device: &Paused<'_>, name: &str, rest: &str) -> Result<Next> {
+        self.scope(device).thread()?;
+        let (now, calls) = (self.stop.frame, self.scope(device).calls().len());
+        let wanted = match name {
+            "up" => Some(now + count(rest)? as usize),
+            "down" => now.checked_sub(count(rest)? as usize),
+            _ if rest.is_empty() => Some(now),
+            _ => Some(whole_number(rest)?),
+        };
+        self.stop.frame = wanted.filter(|&frame| frame < calls).ok_or_else(|| {
+            Error::input("this thread has no such frame").hint("`backtrace` lists its calls")
+        })?;
+        self.show_stop(device, false);
         Ok(Next::Prompt)
     }
 
@@ -234,11 +308,21 @@ impl Session {
         let walk = |stride: Stride, is_from_here: bool| {
             let (warp, _) = self.scope(device).thread()?;
             let focus = self.focus().expect("there is a thread");
-            Ok(Walk::new(focus, stride, Some(&warp).filter(|_| is_from_here)))
+            let walk = Walk::new(focus, stride);
+            Result::Ok(if is_from_here {
+                walk.starting_at(&warp, &self.symbols, self.stop.frame)
+            } else {
+                walk
+            })
         };
         let search = |walk: Option<Walk>| {
             let count = count(rest)? as usize;
-            Ok(Motion::Search { before: self.stop.cycle, walk, count, found: Default::default() })
+            Result::Ok(Motion::Search {
+                before: self.stop.cycle,
+                walk,
+                count,
+                found: Default::default(),
+            })
         };
         let to_cycle = |cycle: u64| match cycle > self.stop.cycle {
             true => Motion::ToCycle(cycle),
@@ -248,10 +332,11 @@ impl Session {
             "run" | "continue" => Motion::Continue,
             "step" => Motion::Step(walk(Stride::Line, true)?, count(rest)?),
             "next" => Motion::Step(walk(Stride::LineOverCalls, true)?, count(rest)?),
+            "finish" => Motion::Step(walk(Stride::Out, true)?, 1),
             "stepi" => Motion::Step(walk(Stride::Instruction, true)?, count(rest)?),
             "until" => {
                 self.scope(device).thread()?;
-                Motion::Until(self.focus().expect("there is a thread"), self.place(device, rest)?.0)
+                Motion::Until(self.focus().expect("there is a thread"), self.place(device, rest)?)
             }
             "cycle" => {
                 to_cycle(match if rest.is_empty() { 1 } else { whole_number::<i64>(rest)? } {
@@ -264,6 +349,7 @@ impl Session {
             "reverse-stepi" => search(Some(walk(Stride::Instruction, false)?))?,
             "reverse-continue" => search(None)?,
             _ => {
+                self.journal.check()?;
                 self.motion = Motion::Return(
                     self.history.pop().ok_or_else(|| Error::input("there is no move to undo"))?,
                 );
@@ -275,11 +361,15 @@ impl Session {
         let restarts = name == "run"
             || is_first
             || matches!(motion, Motion::Return(_) | Motion::Search { .. });
-        if !restarts && (self.stop.is_fatal || self.stop.cycle == u64::MAX) {
-            let why = if self.stop.is_fatal {
-                "the kernel has faulted"
-            } else {
-                "the workload has ended"
+        // A program hears of a fault, and may go on.
+        let is_stuck = self.stop.is_fatal && !(self.is_program && name == "continue");
+        if restarts {
+            self.journal.check()?;
+        } else if is_stuck || self.stop.cycle == u64::MAX {
+            let why = match (self.stop.is_fatal, self.is_program) {
+                (true, _) => "the kernel has faulted",
+                (false, true) => "the program has ended",
+                (false, false) => "the workload has ended",
             };
             return Err(Error::input(format!("{why}, and cannot go on"))
                 .hint("go `back`, `reverse-step` or `run` again"));

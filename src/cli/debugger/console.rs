@@ -6,12 +6,19 @@ use crate::files;
 use crate::{Error, Result};
 use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::iterator::Signals;
 use std::collections::VecDeque;
 use std::io::{self, BufRead, IsTerminal, Read};
 use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
 
 const PROMPT: &str = "(fermisim) ";
 const LONGEST_LINE: u64 = 1 << 16;
+/// A kernel that runs hears Ctrl-C sooner than this.
+const PATIENCE: Duration = Duration::from_secs(1);
 
 struct Scripted {
     file: String,
@@ -19,12 +26,15 @@ struct Scripted {
     text: String,
 }
 
+#[derive(Default)]
 enum Input {
+    #[default]
     None,
     Pipe,
     Terminal(Box<DefaultEditor>),
 }
 
+#[derive(Default)]
 pub struct Prompt {
     scripted: VecDeque<Scripted>,
     /// The scripted line being obeyed.
@@ -32,10 +42,35 @@ pub struct Prompt {
     input: Input,
     /// What an empty line repeats.
     previous: String,
+    /// Set by Ctrl-C.
+    interrupt: Arc<AtomicBool>,
 }
 
 fn unreadable(error: impl std::fmt::Display) -> Error {
     Error::input(format!("cannot read commands: {error}"))
+}
+
+/// Has Ctrl-C set `interrupt`. Host code does not look at that, so there a second one quits.
+fn catch_ctrl_c(interrupt: Arc<AtomicBool>) -> io::Result<()> {
+    fermisim_toolchain::cleanup::leave_ctrl_c_alone();
+    let mut signals = Signals::new([SIGINT])?;
+    std::thread::spawn(move || {
+        for _ in signals.forever() {
+            if interrupt.swap(true, Relaxed) {
+                _ = signal_hook::low_level::raise(SIGTERM);
+            }
+            let is_heard = |_| {
+                std::thread::sleep(PATIENCE / 100);
+                !interrupt.load(Relaxed)
+            };
+            if !(0..100).any(is_heard) {
+                terminal::warn(
+                    "\nNo kernel is running, so the next one will stop. Ctrl-C again quits.",
+                );
+            }
+        }
+    });
+    Ok(())
 }
 
 impl Prompt {
@@ -63,10 +98,24 @@ impl Prompt {
             }
             true => Input::Pipe,
         };
-        Ok(Self { scripted, current: None, input, previous: String::new() })
+        let prompt = Self { scripted, input, ..Self::default() };
+        if prompt.is_terminal() {
+            catch_ctrl_c(Arc::clone(&prompt.interrupt))
+                .map_err(|error| Error::input(format!("cannot catch Ctrl-C: {error}")))?;
+        }
+        Ok(prompt)
     }
 
-    pub fn is_terminal(&self) -> bool {
+    /// Whether Ctrl-C has been pressed since the last time.
+    pub fn take_interrupt(&self) -> bool {
+        self.interrupt.swap(false, Relaxed)
+    }
+
+    pub fn reads_pipe(&self) -> bool {
+        matches!(self.input, Input::Pipe)
+    }
+
+    fn is_terminal(&self) -> bool {
         matches!(self.input, Input::Terminal(_))
     }
 

@@ -1,14 +1,31 @@
 //! The debugger. The simulator calls it between any two issue slots, and when it decides to stop
-//! it takes commands right there. To go back it has the workload run again from the start, which
-//! always gives the same run.
+//! it takes commands right there.
 
-mod breakpoints;
+// The session.
 mod commands;
 mod console;
-mod expression;
 mod focus;
+mod past;
+mod subjects;
+
+// Where it stops.
+mod breakpoints;
 mod motion;
+mod places;
+mod stops;
+mod walk;
+
+// What it sees there.
+mod evaluate;
+mod expression;
 mod scope;
+mod symbols;
+mod thread;
+mod value;
+
+// How it shows that.
+mod format;
+mod print;
 mod show;
 mod tables;
 
@@ -17,20 +34,19 @@ pub use console::Prompt;
 use crate::cli::terminal;
 use crate::report;
 use crate::sources::Sources;
-use crate::workload::{Buffers, Workload};
-use crate::{Error, ErrorKind, Gpu, Kernel, Result};
+use crate::workload::Buffers;
+use crate::{Gpu, Result};
 use breakpoints::Breakpoints;
-use fermisim_sim::Cause;
-use fermisim_sim::probe::{Debugger, Paused, Probes};
+use fermisim_sim::probe::{Journal, Paused, Probes};
 use focus::Focus;
 use motion::{Motion, Stop};
+use past::SharedSession;
 use std::collections::VecDeque;
-use std::ops::ControlFlow;
-use std::process::ExitCode;
-use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
+use symbols::Symbols;
 
 /// What to do after a command.
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Next {
     Prompt,
     Resume,
@@ -38,38 +54,41 @@ enum Next {
     Quit,
 }
 
-struct Session {
+#[derive(Default)]
+pub struct Session {
     console: Prompt,
     sources: Sources,
-    /// The buffers of the current run. Going back starts a new run, with new ones.
+    symbols: Symbols,
+    /// Those of a workload.
     buffers: Buffers,
-    kernels: Vec<Kernel>,
+    is_program: bool,
+    journal: Journal,
     breakpoints: Breakpoints,
     displays: Vec<String>,
     motion: Motion,
+    /// The cycle of the latest look at the device.
+    seen: u64,
     /// The current stop. The earlier ones follow, for going back.
     stop: Stop,
     history: Vec<Stop>,
     /// Further warps that reached a breakpoint in the same slot.
     queued: VecDeque<Stop>,
-    interrupted: Arc<AtomicBool>,
+    /// What the checkers have found so far, and how much of that lies behind the current cycle.
+    defects: Vec<Stop>,
+    defects_passed: usize,
     has_faulted: bool,
     /// Set once the session is over.
     ending: Option<Result<()>>,
 }
 
-impl Debugger for Session {
-    fn skips_until(&self) -> u64 {
-        self.motion.skips_until()
-    }
-
-    fn look(&mut self, device: &Paused<'_>) -> ControlFlow<()> {
-        match self.decide(device) {
-            Next::Prompt => self.converse(device),
-            Next::Resume => ControlFlow::Continue(()),
-            Next::Restart | Next::Quit => ControlFlow::Break(()),
-        }
-    }
+/// Makes a session the debugger of `gpu`.
+pub fn attach(gpu: &mut Gpu, console: Prompt, sources: Sources, probes: Probes) -> SharedSession {
+    let session = Session { console, sources, ..Session::default() };
+    let journal = Some(session.journal.clone());
+    let shared = SharedSession(Arc::new(Mutex::new(session)));
+    let debugger = Arc::new(Mutex::new(shared.clone()));
+    gpu.driver().attach(Probes { debugger: Some(debugger), journal, ..probes });
+    shared
 }
 
 impl Session {
@@ -77,105 +96,19 @@ impl Session {
         self.stop.focus
     }
 
-    /// Takes commands until one lets the device run.
-    fn converse(&mut self, device: &Paused<'_>) -> ControlFlow<()> {
-        loop {
+    /// Takes commands for as long as `next` is to prompt.
+    fn converse(&mut self, device: &Paused<'_>, mut next: Next) -> Next {
+        while next == Next::Prompt {
             let outcome = match self.console.next_line() {
                 Ok(Some(line)) => self
                     .obey(device, &line)
                     .or_else(|error| self.console.complain(error).map(|()| Next::Prompt)),
                 other => other.map(|_| Next::Quit),
             };
-            match outcome {
-                Ok(Next::Prompt) => continue,
-                Ok(Next::Resume) => return ControlFlow::Continue(()),
-                Ok(Next::Restart) => {}
-                ended => self.ending = Some(ended.map(drop)),
-            }
-            return ControlFlow::Break(());
+            next = *outcome.as_ref().unwrap_or(&Next::Quit);
+            self.ending = (next == Next::Quit).then(|| outcome.map(drop));
         }
-    }
-
-    fn begin_run(&mut self, buffers: Buffers) {
-        // A kernel that this device refuses has no code to break in, and is never launched.
-        let compile = |module: &crate::Module| -> Vec<Kernel> {
-            module.kernel_names().into_iter().filter_map(|name| module.kernel(name).ok()).collect()
-        };
-        self.kernels = buffers.module.as_ref().map(compile).unwrap_or_default();
-        self.buffers = buffers;
-        self.breakpoints.forget_values();
-    }
-}
-
-/// What the workload came to, in words, and whether that is a failure.
-fn ending(
-    workload: &Workload,
-    gpu: &mut Gpu,
-    buffers: &Buffers,
-    ran: Result<()>,
-) -> Result<(String, bool)> {
-    let printed = String::from_utf8_lossy(&gpu.take_printed()).into_owned();
-    let checked = ran.and_then(|()| workload.check(gpu, buffers));
-    match checked.map(|checks| checks.into_iter().find_map(|check| check.failure)) {
-        Ok(None) => Ok((printed + "[The workload has ended]", false)),
-        Err(error) if error.kind() == ErrorKind::Input => Err(error),
-        Ok(Some(error)) | Err(error) => {
-            Ok((format!("{printed}error: {error}\n[The workload has ended]"), true))
-        }
-    }
-}
-
-fn lock(session: &Mutex<Session>) -> MutexGuard<'_, Session> {
-    session.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-pub fn run(
-    workload: &Workload,
-    console: Prompt,
-    probes: Probes,
-    new_gpu: impl Fn() -> Result<Gpu>,
-) -> Result<ExitCode> {
-    let interrupted = Arc::new(AtomicBool::new(false));
-    if console.is_terminal() {
-        fermisim_toolchain::cleanup::leave_ctrl_c_alone();
-        signal_hook::flag::register(signal_hook::consts::SIGINT, Arc::clone(&interrupted))
-            .map_err(|error| Error::input(format!("cannot catch Ctrl-C: {error}")))?;
-    }
-    let session = Arc::new(Mutex::new(Session {
-        console,
-        sources: workload.sources(),
-        buffers: Buffers::default(),
-        kernels: Vec::new(),
-        breakpoints: Breakpoints::default(),
-        displays: Vec::new(),
-        motion: Motion::Start,
-        stop: Stop::default(),
-        history: Vec::new(),
-        queued: VecDeque::new(),
-        interrupted,
-        has_faulted: false,
-        ending: None,
-    }));
-    loop {
-        let mut gpu = new_gpu()?;
-        gpu.driver().attach(Probes { debugger: Some(session.clone()), ..probes.clone() });
-        let buffers = workload.set_up(&mut gpu)?;
-        lock(&session).begin_run(buffers.clone());
-        let ran = workload.issue(&mut gpu, &buffers).and_then(|()| gpu.synchronize());
-        if !ran.as_ref().is_err_and(|error| error.cause() == Some(Cause::Abandoned)) {
-            let (news, has_failed) = ending(workload, &mut gpu, &buffers, ran)?;
-            let mut session = lock(&session);
-            session.has_faulted |= has_failed;
-            gpu.driver().at_rest(|device| {
-                if let Next::Prompt = session.reach_the_end(device, news) {
-                    _ = session.converse(device);
-                }
-            });
-        }
-        let mut session = lock(&session);
-        if let Some(ending) = session.ending.take() {
-            return ending.map(|()| ExitCode::from(u8::from(session.has_faulted)));
-        }
+        next
     }
 }
 

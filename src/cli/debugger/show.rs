@@ -1,17 +1,13 @@
-//! Where a warp is, and values.
+//! Where a warp is.
 
-use super::expression::Expression;
-use super::scope::{Array, Scope, Value};
+use super::print::print;
+use super::scope::Scope;
+use super::thread::{Call, active_lanes};
 use super::{Session, say};
-use crate::workload::Element;
-use crate::{Error, Result};
-use fermisim_isa::machine::Space;
+use fermisim_isa::machine::{Opcode, Space};
 use fermisim_sim::probe::{Line, Paused, WarpView};
 
 const CONTEXT: u32 = 5;
-const SHOWN_ELEMENTS: u64 = 32;
-const MOST_ELEMENTS: u64 = 4096;
-const FORMATS: &str = "duxtf";
 
 pub fn triple([x, y, z]: [u32; 3]) -> String {
     format!("({x},{y},{z})")
@@ -19,7 +15,10 @@ pub fn triple([x, y, z]: [u32; 3]) -> String {
 
 /// `banks.cu:14`.
 pub fn place(warp: WarpView<'_>, pc: u32) -> String {
-    let line = warp.kernel.line(pc);
+    short(warp.kernel.line(pc))
+}
+
+fn short(line: Line<'_>) -> String {
     Line { file: line.file.rsplit('/').next().unwrap_or_default(), ..line }.to_string()
 }
 
@@ -47,10 +46,45 @@ pub fn instructions(warp: WarpView<'_>) -> String {
     (warp.path.pc.saturating_sub(2 * CONTEXT)..end).map(|pc| instruction(warp, pc) + "\n").collect()
 }
 
+/// The functions that the thread is in, if it is in more than its kernel.
+pub fn calls(scope: &Scope<'_>) -> String {
+    let calls = scope.calls();
+    let row = |(number, call): (usize, &Call<'_>)| {
+        let marker = if number == scope.frame { '*' } else { ' ' };
+        let name = call.frame.described.map_or("?", |described| described.function());
+        format!("{marker} frame {number}  {name} at {}\n", short(call.frame.line))
+    };
+    calls.iter().enumerate().filter(|_| calls.len() > 1).map(row).collect()
+}
+
+/// The line that is in view: the warp's, or that of one of the calls that it is in.
+fn line_in_view<'a>(scope: &'a Scope<'_>, warp: WarpView<'a>) -> Line<'a> {
+    let call = scope.call().filter(|_| scope.frame > 0);
+    call.map_or(warp.kernel.line(warp.path.pc), |call| call.frame.line)
+}
+
+/// A store of an earlier line that the compiler has moved below the warp's next operation.
+fn store_put_off(scope: &Scope<'_>, warp: WarpView<'_>) -> Option<u32> {
+    let symbols = scope.symbols.as_ref().filter(|found| found.descriptions().next().is_some())?;
+    let (ops, here) = (&warp.kernel.compiled().ops, warp.path.pc);
+    symbols.stops.rest_of_block(here).find(|&pc| {
+        let (op, next) = (&ops[pc as usize], ops[here as usize].origin);
+        matches!(op.opcode, Opcode::Store(access) if access.space != Space::Frame)
+            && op.origin.instance < next.instance
+            && op.origin.source != next.source
+    })
+}
+
 impl Session {
     pub(super) fn scope<'a>(&'a self, device: &'a Paused<'a>) -> Scope<'a> {
         let thread = self.focus().and_then(|focus| Some((focus.warp(device)?, focus.lane)));
-        Scope { device, buffers: &self.buffers, thread }
+        Scope { frame: self.stop.frame, ..Scope::new(device, &self.buffers, &self.symbols, thread) }
+    }
+
+    /// The file that a line's number alone is taken to be in.
+    pub(super) fn file_in_view(&self, device: &Paused<'_>) -> Option<String> {
+        let scope = self.scope(device);
+        Some(line_in_view(&scope, scope.thread?.0).file.to_owned())
     }
 
     pub(super) fn show_stop(&self, device: &Paused<'_>, with_focus: bool) {
@@ -64,27 +98,41 @@ impl Session {
                     id.launch, id.warp, warp.sm
                 ));
             }
-            let (pc, is_active) = (warp.path.pc, warp.path.lanes >> lane & 1 == 1);
-            let source = self.sources.text(warp.kernel, warp.kernel.line(pc)).unwrap_or_default();
-            say(&format!("{}  {}", place(warp, pc), source.trim()));
-            let inactive =
-                if is_active { String::new() } else { format!(" (lane {lane} is inactive)") };
+            let (pc, line, active) =
+                (warp.path.pc, line_in_view(&scope, warp), active_lanes(&warp));
+            let source = self.sources.text(warp.kernel, line).unwrap_or_default();
+            say(&format!("{}  {}", short(line), source.trim()));
+            let inactive = match active >> lane & 1 {
+                1 => String::new(),
+                _ => format!(" (lane {lane} is inactive)"),
+            };
             let op = &warp.kernel.compiled().ops[pc as usize];
             say(&format!(
                 "  cycle {}, lanes {}{inactive}, at {pc}: {op}",
                 device.now,
-                mask(warp.path.lanes)
+                mask(active)
             ));
+            if let Some(store) = store_put_off(&scope, warp) {
+                say(&format!(
+                    "  {} has yet to store: the compiler has put that off",
+                    place(warp, store)
+                ));
+            }
         } else if self.stop.cycle != u64::MAX {
             say(&format!("  cycle {}, with no warp running", device.now));
         }
         for text in &self.displays {
-            say(&print(scope, text).unwrap_or_else(|error| format!("{text}: {}", error.message())));
+            say(&print(&scope, text).unwrap_or_else(|error| format!("{text}: {}", error.message())));
         }
     }
 
-    pub(super) fn source_around(&self, warp: WarpView<'_>, middle: Option<u32>) -> String {
-        let here = warp.kernel.line(warp.path.pc);
+    pub(super) fn source_around(
+        &self,
+        scope: &Scope<'_>,
+        warp: WarpView<'_>,
+        middle: Option<u32>,
+    ) -> String {
+        let here = line_in_view(scope, warp);
         let middle = middle.unwrap_or(here.number);
         let show = |number: u32| {
             let marker = if number == here.number { "=>" } else { "  " };
@@ -101,93 +149,4 @@ impl Session {
             format!("`{}` was not found; `disassemble` needs no source", here.file)
         })
     }
-}
-
-/// The letters after a leading `/`, and the rest.
-fn split_format(text: &str) -> (&str, &str) {
-    let Some(rest) = text.strip_prefix('/') else { return ("", text) };
-    rest.split_once(' ').map_or((rest, ""), |(letters, rest)| (letters, rest.trim()))
-}
-
-fn elements(scope: Scope<'_>, array: Array, count: u64, format: char) -> Result<Vec<String>> {
-    if !(1..=MOST_ELEMENTS).contains(&count) {
-        return Err(Error::input(format!("from 1 to {MOST_ELEMENTS} elements can be shown")));
-    }
-    (0..count as i64).map(|index| Ok(scope.element(array, index)?.show(format))).collect()
-}
-
-pub fn print(scope: Scope<'_>, text: &str) -> Result<String> {
-    let (letters, text) = split_format(text);
-    if letters.len() > 1 || !FORMATS.contains(letters) {
-        return Err(Error::input(format!("there is no format `{letters}`"))
-            .hint("there are d, u, x, t and f"));
-    }
-    let format = letters.chars().next().unwrap_or('d');
-    let (first, count) =
-        text.split_once('@').map_or((text, None), |(first, count)| (first, Some(count)));
-    let count =
-        count.map(|count| scope.evaluate(&Expression::parse(count)?)?.integer()).transpose()?;
-    let expression = match Expression::parse(first)? {
-        Expression::Index(array, index) if count.is_some() => Expression::Binary("+", array, index),
-        other => other,
-    };
-    let shown = match (scope.evaluate(&expression)?, count) {
-        (Value::Array(array), _) => {
-            let whole = array.len.unwrap_or(SHOWN_ELEMENTS / 4);
-            let shown = count.map_or(whole.min(SHOWN_ELEMENTS), |count| count as u64);
-            let more = if count.is_none() && array.len.is_none_or(|len| len > shown) {
-                ", ..."
-            } else {
-                ""
-            };
-            format!("{{{}{more}}}", elements(scope, array, shown, format)?.join(", "))
-        }
-        (value, None) => value.show(format),
-        (_, Some(_)) => {
-            return Err(Error::input("only an element of an array can stand before `@`"));
-        }
-    };
-    Ok(format!("{text} = {shown}"))
-}
-
-pub fn examine(scope: Scope<'_>, text: &str) -> Result<String> {
-    let (modifiers, text) = split_format(text);
-    let (digits, letters) = modifiers
-        .split_at(modifiers.find(|c: char| !c.is_ascii_digit()).unwrap_or(modifiers.len()));
-    if let Some(unknown) = letters.chars().find(|&c| !FORMATS.contains(c) && !"bhwg".contains(c)) {
-        return Err(Error::input(format!("there is no format `{unknown}`"))
-            .hint("formats are d, u, x, t and f, and sizes b, h, w and g"));
-    }
-    let mut array = match scope.evaluate(&Expression::parse(text)?)? {
-        Value::Array(array) => Array { len: None, ..array },
-        other => Array {
-            space: Space::Global,
-            address: other.integer()? as u64,
-            element: Element::I32,
-            len: None,
-        },
-    };
-    let format = letters.chars().find(|&c| FORMATS.contains(c));
-    let size = letters.chars().find_map(|c| "bhwg".find(c));
-    if format.is_some() || size.is_some() {
-        use Element::*;
-        let types = match format {
-            Some('f') => [F32, F32, F32, F64],
-            Some('d') | None => [I8, I16, I32, I64],
-            _ => [U8, U16, U32, U64],
-        };
-        array.element = types[size.unwrap_or(array.element.bytes().ilog2() as usize)];
-    }
-    let count = if digits.is_empty() { 8 } else { digits.parse().unwrap_or(0) };
-    let shown = elements(scope, array, count, format.unwrap_or('d'))?;
-    let width = shown.iter().map(String::len).max().unwrap_or(0);
-    let row = |(number, row): (u64, &[String])| {
-        let cells: Vec<String> = row.iter().map(|cell| format!("{cell:>width$}")).collect();
-        format!(
-            "{:#010x}:  {}\n",
-            array.address + 8 * number * array.element.bytes() as u64,
-            cells.join("  ")
-        )
-    };
-    Ok((0..).zip(shown.chunks(8)).map(row).collect())
 }

@@ -1,15 +1,19 @@
 //! `info`: registers by lane, the reconvergence stack, and what each warp waits for.
 
 use super::Session;
-use super::scope::{Scope, Value, register};
+use super::format::scalar;
+use super::print::{self, by_lane};
+use super::scope::{Scope, register};
 use super::show::{mask, place, triple};
+use super::thread::path_of;
+use super::value::integer_type;
 use crate::report::{Table, summary};
 use crate::{Error, Result};
 use fermisim_isa::machine::Reg;
 use fermisim_sim::probe::{Stall, Waiting, WarpView};
 use std::collections::BTreeMap;
 
-const TOPICS: [&str; 10] = [
+const TOPICS: [&str; 12] = [
     "registers",
     "stack",
     "warps",
@@ -20,9 +24,11 @@ const TOPICS: [&str; 10] = [
     "breakpoints",
     "buffers",
     "watchpoints",
+    "locals",
+    "args",
 ];
 
-pub fn info(session: &Session, scope: Scope<'_>, text: &str) -> Result<String> {
+pub fn info(session: &Session, scope: &Scope<'_>, text: &str) -> Result<String> {
     let mut words = text
         .split([' ', '\t', '/'])
         .filter(|word| !word.is_empty())
@@ -33,6 +39,11 @@ pub fn info(session: &Session, scope: Scope<'_>, text: &str) -> Result<String> {
         Some("registers") => registers(scope, words),
         Some("stack") => Ok(stack(scope.thread()?.0)),
         Some("warps") => warps(scope),
+        Some("locals") => print::variables(scope, false),
+        Some("args") => print::variables(scope, true),
+        Some("lanes") if words.next().is_some() => {
+            print::lanes(scope, text.split_once(word).unwrap_or_default().1.trim())
+        }
         Some("lanes" | "threads") => Ok(lanes(scope.thread()?)),
         Some("blocks") => Ok(blocks(scope)),
         Some("kernels") => Ok(kernels(scope)),
@@ -63,7 +74,7 @@ pub fn info(session: &Session, scope: Scope<'_>, text: &str) -> Result<String> {
 }
 
 /// Shows the registers that `words` name, or else all that have been written.
-fn registers<'a>(scope: Scope<'_>, words: impl Iterator<Item = &'a str>) -> Result<String> {
+fn registers<'a>(scope: &Scope<'_>, words: impl Iterator<Item = &'a str>) -> Result<String> {
     let ((warp, _), mut format, mut chosen) = (scope.thread()?, None, Vec::new());
     for word in words {
         match register(word).filter(|&reg| warp.register(reg).is_some()) {
@@ -89,14 +100,16 @@ fn registers<'a>(scope: Scope<'_>, words: impl Iterator<Item = &'a str>) -> Resu
         let pending =
             if warp.is_under_way(reg, scope.device.now) { " (still under way)" } else { "" };
         let is_float = writer.is_some_and(|(pc, _)| writes_float(warp, pc));
-        let words = warp.register(reg).unwrap_or_default();
+        let word = |lane| scope.device.register(&warp, reg, lane).unwrap_or_default();
+        let words: [u32; 32] = std::array::from_fn(word);
         text += &format!("{:<4} {origin}{pending}\n", reg.to_string());
         text += &match reg.0 < Reg::PREDICATES {
             true => {
                 format!("     {}\n", mask((0..32).fold(0, |bits, lane| bits | words[lane] << lane)))
             }
             false => {
-                by_lane(words, warp.path.lanes, format.unwrap_or(if is_float { 'f' } else { 'd' }))
+                let (ty, format) = (integer_type(4, true), format.or(is_float.then_some('f')));
+                by_lane(&words.map(|word| Some(scalar(&ty, word.into(), format))), warp.path.lanes)
             }
         };
     }
@@ -109,26 +122,6 @@ fn writes_float(warp: WarpView<'_>, pc: u32) -> bool {
     let mnemonic = text.split(' ').find(|word| !word.starts_with('@')).unwrap_or_default();
     mnemonic.split('.').find(|part| part.ends_with(['8', '6', '2', '4']) && !part.starts_with('v'))
         == Some("f32")
-}
-
-/// Eight lanes a row, the inactive ones in brackets.
-fn by_lane(words: [u32; 32], active: u32, format: char) -> String {
-    let shown = words.map(|word| Value::Integer((word as i32).into()).show(format));
-    if words == [words[0]; 32] {
-        return format!("     all lanes: {}\n", shown[0]);
-    }
-    let width = shown.iter().map(String::len).max().unwrap_or(0) + 2;
-    let cell = |lane: usize| match active >> lane & 1 {
-        1 => format!("{:>width$}", format!("{} ", shown[lane])),
-        _ => format!("{:>width$}", format!("({})", shown[lane])),
-    };
-    let row = |first: usize| {
-        format!(
-            "     {first:>2}: {}\n",
-            (first..first + 8).map(cell).collect::<String>().trim_end()
-        )
-    };
-    [0, 8, 16, 24].map(row).concat()
 }
 
 pub fn stack(warp: WarpView<'_>) -> String {
@@ -166,7 +159,7 @@ fn why(warp: WarpView<'_>, now: u64) -> String {
     }
 }
 
-fn warps(scope: Scope<'_>) -> Result<String> {
+fn warps(scope: &Scope<'_>) -> Result<String> {
     let (focus, _) = scope.thread()?;
     let mut table = Table::new(["", "place", "block", "warp", "lanes", "at", "state"], 1..2);
     for warp in scope.device.warps().filter(|warp| warp.sm == focus.sm) {
@@ -184,11 +177,10 @@ fn warps(scope: Scope<'_>) -> Result<String> {
 }
 
 fn lanes((warp, focus): (WarpView<'_>, usize)) -> String {
-    let (mut table, waiting) =
-        (Table::new(["", "lane", "thread", "state", "at"], 1..2), warp.waiting_paths());
+    let mut table = Table::new(["", "lane", "thread", "state", "at"], 1..2);
     let threads = warp.block.iter().product::<u32>() as usize - 32 * usize::from(warp.id.warp);
     for lane in 0..threads.min(32) {
-        let (state, pc) = match waiting.iter().find(|path| path.lanes >> lane & 1 == 1) {
+        let (state, pc) = match path_of(&warp, lane) {
             _ if warp.path.lanes >> lane & 1 == 1 => ("active", Some(warp.path.pc)),
             Some(path) => ("divergent", Some(path.pc)),
             None => ("exited", None),
@@ -202,7 +194,7 @@ fn lanes((warp, focus): (WarpView<'_>, usize)) -> String {
 
 /// For each key, its first warp and how many there are.
 fn grouped<'a, K: Ord>(
-    scope: Scope<'a>,
+    scope: &Scope<'a>,
     key: impl Fn(&WarpView<'a>) -> K,
 ) -> impl Iterator<Item = (WarpView<'a>, usize)> {
     let mut groups = BTreeMap::new();
@@ -210,7 +202,7 @@ fn grouped<'a, K: Ord>(
     groups.into_values()
 }
 
-fn blocks(scope: Scope<'_>) -> String {
+fn blocks(scope: &Scope<'_>) -> String {
     let mut table = Table::new(["kernel", "block", "SM", "warps"], 2..);
     for (warp, count) in grouped(scope, |warp| (warp.id.launch, warp.id.block)) {
         table.row([
@@ -223,7 +215,7 @@ fn blocks(scope: Scope<'_>) -> String {
     table.to_string()
 }
 
-fn kernels(scope: Scope<'_>) -> String {
+fn kernels(scope: &Scope<'_>) -> String {
     let mut table = Table::new(["kernel", "name", "grid", "block", "warps"], 4..);
     for (warp, count) in grouped(scope, |warp| warp.id.launch) {
         table.row([

@@ -1,6 +1,6 @@
 //! The flags that make clang accept and compile code as nvcc and gcc did around 2010.
 
-use super::{BuildOptions, headers};
+use super::{BuildOptions, Variables, headers};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
@@ -231,6 +231,13 @@ impl Flags {
     pub fn add_device_code(&mut self, options: &BuildOptions) -> &mut Self {
         self.add(EVERYWHERE).add(DEVICE_CODE);
         self.add([if options.contract { "-ffp-contract=fast" } else { "-ffp-contract=off" }]);
+        if options.variables >= Variables::Described {
+            self.add(["-Xclang", "-debug-info-kind=standalone"]);
+        }
+        if options.variables == Variables::Kept {
+            // The code that ends lifetimes would be stepped through.
+            self.add(["-Xclang", "-disable-lifetime-markers"]);
+        }
         if options.approximate_division.unwrap_or(options.fast_math) {
             self.add(["-mllvm", "-nvptx-prec-divf32=0"]);
         }

@@ -32,7 +32,7 @@ pub use host_compiler::find_host_compiler;
 pub use link::check_input;
 pub(crate) use link::is_buildable;
 pub use opencl::check_nd_range;
-pub use options::{AFTER_FERMI, BuildOptions, FERMI, Targets};
+pub use options::{AFTER_FERMI, BuildOptions, FERMI, Targets, Variables};
 pub use runtime_library::RuntimeLibrary;
 pub use survey::{Part, Survey};
 pub use toolchain::Toolchain;

@@ -15,6 +15,16 @@ pub enum Targets {
     All,
 }
 
+/// What device code tells a debugger of its variables.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Variables {
+    Unnamed,
+    /// Where they are, as far as the optimiser keeps them. The code is the same.
+    Described,
+    /// As nvcc's `-G`: all are kept, and lines run in order.
+    Kept,
+}
+
 /// How to compile and link.
 #[derive(Clone, Debug, Hash)]
 pub struct BuildOptions {
@@ -45,6 +55,7 @@ pub struct BuildOptions {
     pub max_registers: Option<u32>,
     /// As ptxas's `-dlcm=cg`.
     pub bypass_l1: bool,
+    pub variables: Variables,
     /// More flags for clang, for host and device code alike.
     pub flags: Vec<String>,
     /// More flags for host code.
@@ -72,6 +83,7 @@ impl Default for BuildOptions {
             contract: true,
             max_registers: None,
             bypass_l1: false,
+            variables: Variables::Unnamed,
             flags: Vec::new(),
             host_flags: Vec::new(),
             link_flags: Vec::new(),

@@ -9,6 +9,7 @@ mod statements;
 
 pub(crate) use interface::{Interface, is_marker};
 
+use fermisim_isa::VARIABLES_PRAGMA;
 use statements::{Kind, Linkage, Statement, Symbol, is_in_word};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -104,11 +105,10 @@ fn append(
     files_before: u32,
 ) -> u32 {
     let (mut last_file, mut previous) = (0, "");
-    // Only `.file` has quotes that might hold a name.
-    let (code, quoted) = text.split_at(match text.starts_with(".file") {
-        true => text.find('"').unwrap_or(text.len()),
-        false => text.len(),
-    });
+    // What stands in the quotes of `.file`, or in a description at a function's end, is no symbol.
+    let quotes =
+        if text.starts_with(".file") { text.find('"') } else { text.find(VARIABLES_PRAGMA) };
+    let (code, quoted) = text.split_at(quotes.unwrap_or(text.len()));
     for piece in code.split_inclusive(|c| !is_in_word(c)) {
         let word = piece.trim_end_matches(|c| !is_in_word(c));
         if let (".loc" | ".file", Ok(file)) = (previous, word.parse::<u32>()) {

@@ -68,7 +68,7 @@ impl Float {
 
 pub fn rewrite(facts: &Facts, alu: Alu, sources: &[Operand]) -> Option<(Alu, Sources)> {
     let mut float = Float::new(alu, sources)?;
-    let may_fuse = float.mode.may_fuse && matches!(float.op, FloatOp::Add | FloatOp::Sub);
+    let may_fuse = alu.may_absorb_product();
     let mut indices = 0..float.values.len();
     let changed = indices.clone().any(|index| float.fold_negation(facts, index).is_some())
         || (may_fuse && indices.any(|index| float.fuse_product(facts, index).is_some()));

@@ -117,6 +117,7 @@ impl Timeline {
 
     pub fn attach(&mut self, probes: &Probes) {
         self.compute.debugger = probes.debugger.clone();
+        self.compute.journal = probes.journal.clone();
         self.flips = probes.flips;
     }
 
@@ -279,8 +280,10 @@ impl Timeline {
     pub fn abandon(&mut self, level: Level, options: &Options) {
         self.resume_host(self.host.max(self.compute.now).max(self.last_end()));
         self.commands.drop_unended(self.host);
-        self.compute =
+        let mut compute =
             ComputeEngine::new(&self.device, level, options.fidelity(), options.max_cycles);
+        self.compute.hand_over_debugging(&mut compute);
+        self.compute = compute;
         self.link = Link::new(self.device.pcie_duplex);
         (self.streams, self.engines) = (self.streams.emptied(), Default::default());
         self.unsignalled.clear();

@@ -5,7 +5,7 @@ use crate::base::{Cycle, Error, Ready, SLOT_CYCLES, Stall, WarpSlot};
 use crate::kernel::Kernel;
 use crate::sm::execute::{BarrierWait, Scene};
 use crate::sm::issue::IssueStage;
-use fermisim_isa::machine::{Reg, Space};
+use fermisim_isa::machine::{Operand, Reg, Space};
 use fermisim_warp::{NEVER, Path, Predicate, Source, WARP_SIZE};
 
 /// Names a warp for as long as it lives, in this run and in any repeat of it.
@@ -50,6 +50,8 @@ pub struct PathView {
     pub reconverges_at: Option<u32>,
     /// Greater in a callee than in its caller.
     pub call_depth: u32,
+    /// The local address of its function's frame.
+    pub frame: u32,
 }
 
 /// A warp that has not exited.
@@ -71,7 +73,13 @@ pub struct WarpView<'a> {
 
 fn view(path: Path) -> PathView {
     let reconverges_at = (path.until != NEVER).then_some(path.until);
-    PathView { pc: path.pc, lanes: path.lanes.0, reconverges_at, call_depth: path.callers }
+    PathView {
+        pc: path.pc,
+        lanes: path.lanes.0,
+        reconverges_at,
+        call_depth: path.callers,
+        frame: path.frame,
+    }
 }
 
 impl WarpId {
@@ -111,6 +119,17 @@ impl<'a> WarpView<'a> {
     pub fn waiting_paths(&self) -> Vec<PathView> {
         let paths = self.scene.warp().stack.waiting().iter().rev();
         paths.filter(|path| !path.lanes.is_empty()).map(|&path| view(path)).collect()
+    }
+
+    /// Where the lanes of `path` go on once its function returns, if they do.
+    pub fn caller_of(&self, path: PathView) -> Option<PathView> {
+        let place = path.call_depth.checked_sub(1)?;
+        self.scene.warp().stack.waiting().get(place as usize).copied().map(view)
+    }
+
+    /// The value of an operand that is no register.
+    pub fn constant(&self, operand: Operand) -> u32 {
+        self.scene.grid.value_of(operand)
     }
 
     /// Each lane's word, or for a predicate zero or one. `None` if the kernel has no such register.

@@ -43,6 +43,8 @@ const FLAGS: &[(&str, &str, Takes)] = &[
     ("shared", "shared", Nothing),
     ("O", "optimize", Value),
     ("g", "debug", Nothing),
+    ("G", "device-debug", Nothing),
+    ("G0", "G0", Nothing),
     ("pg", "profile", Nothing),
     ("w", "disable-warnings", Nothing),
     ("m", "machine", Value),
@@ -81,8 +83,6 @@ const FLAGS: &[(&str, &str, Takes)] = &[
 
 /// Flags that ask for what is always so, or are about tools that are not run.
 const WITHOUT_EFFECT: &[(&str, &str, Takes)] = &[
-    ("G", "device-debug", Nothing),
-    ("G0", "G0", Nothing),
     ("lineinfo", "generate-line-info", Nothing),
     ("keep", "keep", Nothing),
     ("keep-dir", "keep-dir", Value),

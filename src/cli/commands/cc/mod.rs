@@ -40,6 +40,7 @@ Source and host code:
 
 Device code:
   -arch  -code  -gencode  --device NAME    [default: every device]
+  -G                  keep every variable and line, for `fermisim debug`
   -rdc=true           link device code across files
   -use_fast_math  -ftz  -prec-div  -prec-sqrt  -fmad  -maxrregcount N
   -Xptxas -v  -Xptxas -dlcm=cg

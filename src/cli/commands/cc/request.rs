@@ -6,6 +6,7 @@ use crate::cli::commands::options::{
 };
 use crate::{ComputeCapability, Error, Result};
 use fermisim_toolchain::BuildOptions;
+use fermisim_toolchain::Variables;
 use fermisim_toolchain::compiler::{AFTER_FERMI, FERMI, Language, Targets};
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -132,6 +133,7 @@ impl Request {
             "shared" => self.build.link_flags.push("-shared".into()),
             "w" => self.build.flags.push("-w".into()),
             "g" | "pg" => self.build.host_flags.push(format!("-{flag}")),
+            "G" | "G0" => self.build.variables = Variables::Kept,
             "use_fast_math" => self.build.fast_math = true,
             "res-usage" => self.shows_resources = true,
             "dlink" => (self.links_device_code, self.build.relocatable) = (true, true),
@@ -239,6 +241,10 @@ impl Request {
                     .hint("for `cuModuleLoad`, include the files in one, and compile that"));
             }
             _ => {}
+        }
+        // Any program may come to be debugged. PTX is often made to be read, so it stays plain.
+        if !matches!(self.goal, Goal::Ptx | Goal::Cubin) {
+            self.build.variables = self.build.variables.max(Variables::Described);
         }
         Ok(())
     }

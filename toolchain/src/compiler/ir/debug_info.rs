@@ -1,4 +1,4 @@
-//! The places in the source that a module's metadata records.
+//! The nodes of a module's metadata that describe the source.
 
 use super::module::IrInstruction;
 use super::syntax::split;
@@ -18,14 +18,57 @@ impl<'a> DebugInfo<'a> {
         Self { nodes: nodes.filter_map(|line| line.split_once(" = ")).collect() }
     }
 
-    /// A field of a node such as `!DILocation(line: 3, column: 9, scope: !5)`.
-    fn field(&self, node: &str, name: &str) -> Option<&'a str> {
+    /// The `DILocation` of a node such as `!DILocation(line: 3, column: 9, scope: !5)`.
+    pub fn kind(&self, node: &str) -> Option<&'a str> {
+        self.nodes.get(node)?.split_once('!')?.1.split('(').next()
+    }
+
+    /// All nodes of a kind, in order.
+    pub fn all(&self, kind: &str) -> Vec<&'a str> {
+        let mut found: Vec<&str> =
+            self.nodes.keys().copied().filter(|node| self.kind(node) == Some(kind)).collect();
+        found.sort_by_key(|node| (node.len(), *node));
+        found
+    }
+
+    pub fn field(&self, node: &str, name: &str) -> Option<&'a str> {
         let fields = self.nodes.get(node)?.split_once('(')?.1.strip_suffix(')')?;
         split(fields, b',').iter().find_map(|field| field.strip_prefix(name)?.strip_prefix(": "))
     }
 
+    pub fn number<T: std::str::FromStr>(&self, node: &str, name: &str) -> Option<T> {
+        self.field(node, name)?.parse().ok()
+    }
+
+    /// A field that is a string, in which `\C3` stands for a byte.
+    pub fn text(&self, node: &str, name: &str) -> Option<String> {
+        let mut parts = self.field(node, name)?.trim_matches('"').split('\\');
+        let mut bytes = Vec::from(parts.next()?);
+        for part in parts {
+            let byte = part.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok());
+            bytes.extend(byte);
+            bytes.extend(&part.as_bytes()[if byte.is_some() { 2 } else { 0 }..]);
+        }
+        Some(String::from_utf8_lossy(&bytes).into_owned())
+    }
+
+    /// The items of a node such as `!{!3, !4}`.
+    pub fn list(&self, node: &str) -> Vec<&'a str> {
+        let items = self.nodes.get(node).and_then(|text| text.split_once('{')?.1.strip_suffix('}'));
+        items
+            .into_iter()
+            .flat_map(|items| items.split(", "))
+            .filter(|item| !item.is_empty())
+            .collect()
+    }
+
+    /// The items of the list that a field names.
+    pub fn listed(&self, node: &str, name: &str) -> Vec<&'a str> {
+        self.field(node, name).map(|list| self.list(list)).unwrap_or_default()
+    }
+
     fn place_of(&self, node: &str) -> Option<Place> {
-        Some((self.field(node, "line")?.parse().ok()?, self.field(node, "column")?.parse().ok()?))
+        Some((self.number(node, "line")?, self.number(node, "column")?))
     }
 
     pub fn place(&self, instruction: &IrInstruction) -> Option<Place> {
@@ -34,8 +77,8 @@ impl<'a> DebugInfo<'a> {
 
     /// Where the loop statement starts and ends that `branch` goes back in.
     pub fn loop_extent(&self, branch: &IrInstruction) -> Option<(Place, Place)> {
-        let list = self.nodes.get(branch.attached("!llvm.loop")?)?.strip_suffix('}')?;
-        let mut places = list.split(", ").filter_map(|node| self.place_of(node));
+        let list = self.list(branch.attached("!llvm.loop")?);
+        let mut places = list.into_iter().filter_map(|node| self.place_of(node));
         places.next().zip(places.next())
     }
 
@@ -45,13 +88,41 @@ impl<'a> DebugInfo<'a> {
         std::iter::successors(own, |location| self.field(location, "inlinedAt"))
     }
 
-    pub fn file_of(&self, location: &str) -> Option<&'a str> {
-        let file = self.field(self.field(location, "scope")?, "file")?;
+    /// The name of the file that a location, a scope or a variable is in.
+    pub fn file_of(&self, node: &str) -> Option<&'a str> {
+        let file = self.field(node, "file");
+        let file = file.or_else(|| self.field(self.field(node, "scope")?, "file"))?;
         Some(self.field(file, "filename")?.trim_matches('"'))
     }
 
     pub fn file_and_line(&self, instruction: &IrInstruction) -> Option<(&'a str, u32)> {
         let location = instruction.attached("!dbg")?;
-        Some((self.file_of(location)?, self.place_of(location)?.0))
+        Some((self.file_of(location)?, self.number(location, "line").filter(|&line| line > 0)?))
+    }
+}
+
+/// A call of `llvm.dbg.value` or of `llvm.dbg.declare`.
+pub struct Annotation<'a> {
+    /// The value with its type, or several in a `!DIArgList`.
+    pub operand: &'a str,
+    pub variable: &'a str,
+    pub expression: &'a str,
+    /// Whether the operand is the variable's address, for all its life.
+    pub is_declaration: bool,
+}
+
+impl IrInstruction {
+    /// Whether it only says something to a debugger.
+    pub fn is_annotation(&self) -> bool {
+        self.text.trim_start_matches("tail ").starts_with("call void @llvm.dbg.")
+    }
+
+    pub fn annotation(&self) -> Option<Annotation<'_>> {
+        let (callee, arguments) = self.is_annotation().then(|| self.call())??;
+        let [operand, variable, expression] = arguments[..] else { return None };
+        let [operand, variable, expression] =
+            [operand, variable, expression].map(|text| text.trim_start_matches("metadata "));
+        let is_declaration = callee == "@llvm.dbg.declare";
+        Some(Annotation { operand, variable, expression, is_declaration })
     }
 }

@@ -4,20 +4,26 @@ use super::debug_info::DebugInfo;
 use super::module::Module;
 use std::collections::HashMap;
 
-/// `is_users` tells the user's files from the others.
-pub fn move_to_callers(module: &mut Module, is_users: &dyn Fn(&str) -> bool) {
-    let debug_info = DebugInfo::new(&module.lines);
-    let mut verdicts = HashMap::new();
-    let mut is_users = |file| *verdicts.entry(file).or_insert_with(|| is_users(file));
-    let mut callers = HashMap::<String, Option<&str>>::new();
-    for instruction in module.functions.iter_mut().flat_map(|f| f.instructions_mut()) {
-        // A variable's location must stay in the function that declares it.
-        let is_code = !instruction.text.contains("@llvm.dbg.");
-        let Some(own) = instruction.attached("!dbg").filter(|_| is_code) else { continue };
-        let caller = *callers.entry(own.to_owned()).or_insert_with(|| {
-            debug_info.calls(own).find(|&at| debug_info.file_of(at).is_some_and(&mut is_users))
-        });
-        if let Some(caller) = caller.filter(|&caller| caller != own) {
+/// Tells the user's files from the others, by name.
+pub type IsUsers<'a> = &'a dyn Fn(&str) -> bool;
+
+/// The innermost of the calls at `location` that is in one of the user's files.
+pub fn users_own<'a>(
+    debug_info: &DebugInfo<'a>,
+    location: &str,
+    is_users: IsUsers<'_>,
+) -> Option<&'a str> {
+    debug_info.calls(location).find(|at| debug_info.file_of(at).is_some_and(is_users))
+}
+
+pub fn move_to_callers(module: &mut Module, is_users: IsUsers<'_>) {
+    let (debug_info, mut callers) = (DebugInfo::new(&module.lines), HashMap::new());
+    let instructions = module.functions.iter_mut().flat_map(|code| code.instructions_mut());
+    // An annotation must stay in the function that declares its variable.
+    for instruction in instructions.filter(|found| !found.is_annotation()) {
+        let Some(own) = instruction.attached("!dbg") else { continue };
+        let look_up = || users_own(&debug_info, own, is_users);
+        if let Some(caller) = *callers.entry(own.to_owned()).or_insert_with(look_up) {
             instruction.set_location(caller);
         }
     }

@@ -14,8 +14,10 @@ mod aliases;
 mod bit_fields;
 mod casts;
 mod cycles;
+mod describe;
 mod divisors;
 mod indices;
+mod keep;
 mod locations;
 mod locks;
 mod opencl_printf;
@@ -31,14 +33,19 @@ mod vectors;
 mod votes;
 
 use super::flags::Flags;
+use super::ptx::marks;
 use super::toolchain::{capture, report, run};
-use super::{BuildOptions, Toolchain, read, write};
+use super::{BuildOptions, Toolchain, Variables, read, write};
 use crate::Result;
 use module::Module;
 use std::path::Path;
 
 /// The flags that have clang write IR as its front end made it.
 pub const UNOPTIMISED_IR: [&str; 3] = ["-emit-llvm", "-Xclang", "-disable-llvm-passes"];
+
+const BACK_END: [&str; 2] = ["-Xclang", "-disable-llvm-passes"];
+/// Has the back end write its own form of the code. This pass would be among its last.
+const MACHINE_IR: [&str; 2] = ["-mllvm", "-stop-after=funclet-layout"];
 
 fn before_optimising(module: &mut Module) -> variables::Hidden {
     bit_fields::widen_storage(module);
@@ -87,20 +94,38 @@ impl Toolchain {
 
         let mut module = Module::parse(&output()?, "before");
         opencl_printf::call_vprintf(&mut module)?;
+        let is_users = |file: &str| self.is_users(file.as_ref());
+        let unchanged =
+            (options.variables != Variables::Unnamed).then(|| describe::unchanged(&module));
         let hidden = before_optimising(&mut module);
+        if let Some(unchanged) = unchanged.as_ref().filter(|_| options.variables == Variables::Kept)
+        {
+            keep::variables_and_lines(&mut module, unchanged, &is_users);
+        }
         run(&mut clang_on(&module, &["-emit-llvm"])?, &failure)?;
 
         let mut module = Module::parse(&output()?, "after");
+        locations::move_to_callers(&mut module, &is_users);
+        let mut drafts = unchanged
+            .map(|unchanged| describe::run(&mut module, &unchanged, &is_users))
+            .unwrap_or_default();
         after_optimising(&mut module, &hidden);
-        locations::move_to_callers(&mut module, &|file| self.is_users(file.as_ref()));
         unsupported::refuse_packed_addresses(&module)?;
         unsupported::refuse_long_doubles(&module)?;
-        let outcome = capture(&mut clang_on(&module, &["-Xclang", "-disable-llvm-passes"])?)?;
+        let comments = if drafts.is_empty() { "-fno-verbose-asm" } else { "-fverbose-asm" };
+        let outcome = capture(clang_on(&module, &BACK_END)?.arg(comments))?;
         if !outcome.status.success() {
             unsupported::find(&module, &String::from_utf8_lossy(&outcome.stderr))?;
         }
         report(outcome, &failure)?;
-        write(path, cycles::rejoin(&output()?))
+        let mut ptx = cycles::rejoin(&output()?);
+        if !drafts.is_empty() {
+            run(clang_on(&module, &BACK_END)?.args(MACHINE_IR), &failure)?;
+            let has_anchors = options.variables == Variables::Kept;
+            drafts.values_mut().for_each(|draft| draft.description.has_anchors = has_anchors);
+            ptx = marks::add(&ptx, &output()?, drafts);
+        }
+        write(path, ptx)
     }
 }
 

@@ -1,11 +1,14 @@
 //! Finishes the PTX that clang writes.
 
 mod doubles;
+mod formulas;
 mod lines;
+pub mod marks;
 mod repairs;
 mod target;
 
 use super::BuildOptions;
+use fermisim_isa::MARK_PRAGMA;
 
 /// The module that `options` ask for. `is_users` tells the user's files from those of headers.
 pub fn finish(ptx: &str, is_users: impl Fn(&str) -> bool, options: &BuildOptions) -> String {
@@ -19,13 +22,19 @@ pub fn finish(ptx: &str, is_users: impl Fn(&str) -> bool, options: &BuildOptions
 
 /// `ptx` without comments, and with what `options` ask of ptxas.
 fn tidy(ptx: &str, options: &BuildOptions) -> String {
-    let mut tidied = String::new();
+    let (mut tidied, mut put_off) = (String::new(), String::new());
     let (mut is_in_kernel_head, mut is_in_call) = (false, false);
     for line in ptx.lines() {
         let line = if line.contains('"') { line } else { line.split("//").next().unwrap_or(line) };
         // clang 14 puts these even between the lines of a call.
         if is_debug_label(line) || (is_in_call && operands(line, ".loc").is_some()) {
             continue;
+        }
+        if is_in_call && line.trim_start().starts_with(MARK_PRAGMA) {
+            put_off.extend([line, "\n"]);
+            continue;
+        } else if !is_in_call {
+            tidied += &std::mem::take(&mut put_off);
         }
         let starts_call =
             line.split_whitespace().next().is_some_and(|w| w == "call" || w == "call.uni");

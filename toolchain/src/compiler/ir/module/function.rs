@@ -23,7 +23,7 @@ pub fn parse_blocks<'a>(mut lines: impl Iterator<Item = &'a str>) -> Vec<Block> 
             blocks.push(Block::new(format!("%{}", split(line, b':')[0]), []));
             continue;
         }
-        let mut whole = line.trim_start().to_owned();
+        let mut whole = as_call(line.trim_start()).unwrap_or_else(|| line.trim_start().to_owned());
         // A `switch` has a line for each case.
         if whole.ends_with('[') {
             for case in lines.by_ref() {
@@ -39,6 +39,15 @@ pub fn parse_blocks<'a>(mut lines: impl Iterator<Item = &'a str>) -> Vec<Block> 
         }
     }
     blocks
+}
+
+/// From version 19 on, clang writes `#dbg_value(…)` for a call of `llvm.dbg.value`, and reads either.
+fn as_call(record: &str) -> Option<String> {
+    let (kind, rest) = record.strip_prefix("#dbg_")?.strip_suffix(')')?.split_once('(')?;
+    let arguments = split(rest, b',');
+    let (location, arguments) = arguments.split_last()?;
+    let arguments = arguments.join(", metadata ");
+    Some(format!("call void @llvm.dbg.{kind}(metadata {arguments}), !dbg {location}"))
 }
 
 impl Function {

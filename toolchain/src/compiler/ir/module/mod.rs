@@ -78,6 +78,14 @@ impl Module {
         self.lines.iter().filter_map(|line| Variable::parse(line))
     }
 
+    /// The names of its kernels.
+    pub fn kernels(&self) -> HashSet<&str> {
+        let annotated = self.lines.iter().filter(|line| line.contains("!\"kernel\", i32 1"));
+        let headers = self.functions.iter().map(|function| &function.header);
+        let marked = headers.filter(|header| header.contains("_kernel void "));
+        annotated.chain(marked).map(|line| first_global(line)).collect()
+    }
+
     /// For each function that is called by name, the functions that call it.
     pub fn callers(&self) -> HashMap<&str, Vec<&str>> {
         let mut callers: HashMap<_, Vec<_>> = HashMap::new();

@@ -1,0 +1,105 @@
+//! For `-G`: keeps each of the user's variables in memory, and their lines in order.
+//!
+//! The optimiser still runs, so that libraries stay quick and arithmetic is fused as ever. It only
+//! has to store each value that a variable is given, and can move no store past a line's *anchor*:
+//! an instruction that does nothing, where the debugger stops.
+
+use super::debug_info::{Annotation, DebugInfo};
+use super::describe::Unchanged;
+use super::locations::IsUsers;
+use super::module::{Block, Function, IrInstruction, Module};
+use super::syntax::{names, value_of};
+use std::collections::{HashMap, HashSet};
+
+/// It seems to read all memory, but to change none.
+const ANCHOR: &str =
+    r#"call void asm sideeffect "pmevent 0;", ""() nounwind readonly convergent nomerge"#;
+
+pub fn variables_and_lines(module: &mut Module, unchanged: &Unchanged, is_users: IsUsers<'_>) {
+    let info = DebugInfo::new(&module.lines);
+    for function in &mut module.functions {
+        let mut files = function.instructions().filter_map(|found| info.file_and_line(found));
+        if files.next().is_some_and(|(file, _)| is_users(file)) {
+            drop(files);
+            add_anchors(function, &info);
+            let unchanged = unchanged.get(function.name()).cloned().unwrap_or_default();
+            let is_kept =
+                |node: &str| info.number(node, "arg").is_none_or(|n| !unchanged.contains(&n));
+            pin_variables(function, is_kept);
+        }
+    }
+}
+
+/// Follows all that may write to a variable with something that seems to read it.
+fn pin_variables(function: &mut Function, is_kept: impl Fn(&str) -> bool) {
+    // For each pointer, the variables that it may point into, with their types.
+    let mut targets = HashMap::<String, Vec<String>>::new();
+    let declarations = function.instructions().filter_map(IrInstruction::annotation);
+    for found in declarations.filter(|found| is_kept(found.variable)) {
+        let address = value_of(found.operand);
+        if address.starts_with('%') {
+            targets.insert(address.to_owned(), vec![found.operand.to_owned()]);
+        }
+    }
+    for block in &mut function.blocks {
+        for found in std::mem::take(&mut block.instructions) {
+            let mentioned = names(&found.text, b'%').filter_map(|at| targets.get(&found.text[at]));
+            let mut reached: Vec<String> = mentioned.flatten().cloned().collect();
+            reached.sort();
+            reached.dedup();
+            if found.opcode() != "load" && !found.result.is_empty() && !reached.is_empty() {
+                targets.entry(found.result.clone()).or_insert(reached.clone());
+            }
+            let may_write = matches!(found.opcode(), "store" | "call" | "atomicrmw" | "cmpxchg");
+            block.instructions.push(found);
+            block.instructions.extend(reached.iter().filter(|_| may_write).map(|to| pin(to)));
+        }
+    }
+}
+
+fn pin(pointer: &str) -> IrInstruction {
+    let (ty, address) = pointer.rsplit_once(' ').unwrap_or_default();
+    let call = format!(r#"call void asm sideeffect "", "l"({ty} nocapture readonly {address})"#);
+    IrInstruction::parse(&(call + " nounwind readonly"))
+}
+
+fn add_anchors(function: &mut Function, info: &DebugInfo<'_>) {
+    let line = |found: &IrInstruction| info.file_and_line(found).filter(|_| !found.is_annotation());
+    // For each block, the lines that the blocks before it end on.
+    let mut lines_before = HashMap::<String, HashSet<_>>::new();
+    for block in &function.blocks {
+        let is_loop_of_one_line =
+            info.loop_extent(block.terminator()).is_some_and(|(start, end)| start.0 == end.0);
+        let last = block.instructions.iter().rev().find_map(line).filter(|_| !is_loop_of_one_line);
+        for label in block.successors() {
+            lines_before.entry(label.to_owned()).or_default().insert(last);
+        }
+    }
+    for block in &mut function.blocks {
+        let before = lines_before.remove(&block.label).unwrap_or_default();
+        let continued = before.iter().flatten().copied().filter(|_| before.len() == 1);
+        anchor_block(block, continued.collect(), info);
+    }
+}
+
+/// Anchors the first instruction of each line but those that are `met` already.
+fn anchor_block<'a>(block: &mut Block, mut met: HashSet<(&'a str, u32)>, info: &DebugInfo<'a>) {
+    for found in std::mem::take(&mut block.instructions) {
+        let (line, is_code) =
+            (info.file_and_line(&found), found.opcode() != "phi" && !found.is_annotation());
+        if is_code && line.is_some_and(|line| met.insert(line)) {
+            let metadata =
+                found.attached("!dbg").map(|at| format!(", !dbg {at}")).unwrap_or_default();
+            // A variable that this line declares comes to be after its anchor.
+            let is_on_line = |earlier: &&IrInstruction| {
+                let is_local =
+                    |declared: Annotation<'_>| info.field(declared.variable, "arg").is_none();
+                earlier.annotation().is_some_and(is_local) && info.file_and_line(earlier) == line
+            };
+            let declared = block.instructions.iter().rev().take_while(is_on_line).count();
+            let anchor = IrInstruction { result: String::new(), text: ANCHOR.into(), metadata };
+            block.instructions.insert(block.instructions.len() - declared, anchor);
+        }
+        block.instructions.push(found);
+    }
+}

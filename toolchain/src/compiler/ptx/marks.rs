@@ -1,0 +1,155 @@
+//! Turns the back end's comments on where variables are into marks, and adds each function's
+//! description. `isa/src/ptx/marks.rs` reads those.
+
+use super::formulas::{self, Comment, Registers};
+use crate::description::{Description, Formula, Home, Piece};
+use fermisim_isa::{MARK_PRAGMA, SYMBOLS_PRAGMA, VARIABLES_PRAGMA};
+use std::collections::HashMap;
+use std::fmt::Write;
+
+/// The back end's classes of registers, with their names in PTX and their widths.
+const CLASSES: [(&str, &str, u32); 10] = [
+    ("int16regs", "%rs", 16),
+    ("int32regs", "%r", 32),
+    ("int64regs", "%rd", 64),
+    ("float16regs", "%h", 16),
+    ("float16x2regs", "%hh", 32),
+    ("float32regs", "%f", 32),
+    ("float64regs", "%fd", 64),
+    ("b16", "%rs", 16),
+    ("b32", "%r", 32),
+    ("b64", "%rd", 64),
+];
+
+/// A function's description, before the back end has said where its variables are.
+#[derive(Default)]
+pub struct Draft {
+    pub description: Description,
+    pub symbols: Vec<String>,
+    /// The scope and the index of each variable, by the number that is its name in comments.
+    pub variables: Vec<(usize, usize)>,
+    /// Where some of those are as the function starts.
+    pub at_entry: Vec<(usize, Formula)>,
+}
+
+/// `machine_ir` is the back end's own form of the same code, which lists its registers.
+pub fn add(ptx: &str, machine_ir: &str, mut drafts: HashMap<String, Draft>) -> String {
+    let listings = machine_ir.split("\nname:").skip(1).filter_map(|rest| rest.split_once('\n'));
+    let listings: HashMap<&str, &str> =
+        listings.map(|(name, rest)| (name.trim().trim_matches('\''), rest)).collect();
+    let (mut marked, mut lines, mut name) = (String::new(), ptx.lines(), "");
+    while let Some(line) = lines.next() {
+        marked.extend([line, "\n"]);
+        if line.contains(".entry ") || line.contains(".func ") {
+            let head =
+                line.split("//").next().unwrap_or(line).trim_end().trim_end_matches([')', '(']);
+            name = head.rsplit([' ', '\t']).next().unwrap_or_default();
+        } else if line == "{"
+            && let Some(draft) = drafts.remove(name)
+        {
+            // The closing brace of inline assembly can start a line too, but not after this comment.
+            let body: Vec<&str> =
+                lines.by_ref().take_while(|line| !line.contains("// -- End function")).collect();
+            let registers = registers(listings.get(name).unwrap_or(&""), &body);
+            Marker::new(draft).write(&mut marked, &body, &registers);
+        }
+    }
+    marked
+}
+
+/// Registers of each class are numbered from 1, in the order of the listing.
+fn registers(listing: &str, body: &[&str]) -> Registers {
+    let listed = listing.lines().skip_while(|&line| line != "registers:").skip(1);
+    let entries = listed.map_while(|line| line.strip_prefix("  - { id: ")?.split_once(", class: "));
+    let (mut registers, mut counts) = (Registers::new(), HashMap::<&str, u32>::new());
+    for (id, rest) in entries {
+        let class = rest.split(',').next();
+        if let Some(&(_, stem, bits)) = CLASSES.iter().find(|known| Some(known.0) == class) {
+            let count = counts.entry(stem).or_default();
+            *count += 1;
+            registers.insert(format!("%{id}"), (format!("{stem}{count}"), bits));
+        }
+    }
+    // A back end that numbers them otherwise declares other counts, and no register can be trusted.
+    let is_declared = |(stem, count): (&&str, &u32)| {
+        let range = format!("{stem}<{}>;", count + 1);
+        body.iter().any(|line| line.ends_with(&range))
+    };
+    if counts.iter().all(is_declared) { registers } else { Registers::new() }
+}
+
+fn overlap(one: Option<(u32, u32)>, other: Option<(u32, u32)>) -> bool {
+    one.zip(other).is_none_or(|(a, b)| a.0 < b.0 + b.1 && b.0 < a.0 + a.1)
+}
+
+struct Marker {
+    draft: Draft,
+    /// By variable.
+    pieces: Vec<Vec<Piece>>,
+    formulas: HashMap<Formula, usize>,
+}
+
+impl Marker {
+    fn new(draft: Draft) -> Self {
+        Self { pieces: vec![Vec::new(); draft.variables.len()], formulas: HashMap::new(), draft }
+    }
+
+    fn write(mut self, out: &mut String, body: &[&str], registers: &Registers) {
+        let comment = |line: &str| {
+            let (name, text) = line.trim().strip_prefix("//DEBUG_VALUE: ")?.split_once(" <- ")?;
+            let variable =
+                name.rsplit(':').next()?.parse().ok().filter(|&n| n < self.pieces.len())?;
+            Some((variable, formulas::read(text, registers)))
+        };
+        let comments: Vec<Option<(usize, Comment)>> =
+            body.iter().map(|line| comment(line)).collect();
+        let whole = |(variable, formula)| {
+            (variable, Comment { bits: None, value: Some((formula, vec![])) })
+        };
+        let at_entry: Vec<_> =
+            std::mem::take(&mut self.draft.at_entry).into_iter().map(whole).collect();
+        let mut count = 0;
+        for &(variable, Comment { bits, .. }) in at_entry.iter().chain(comments.iter().flatten()) {
+            if self.pieces[variable].iter().all(|piece| piece.bits != bits) {
+                self.pieces[variable].push(Piece { number: count, bits });
+                count += 1;
+            }
+        }
+        at_entry.into_iter().for_each(|(variable, comment)| self.mark(out, variable, comment));
+        for (line, comment) in body.iter().zip(comments) {
+            match comment {
+                Some((variable, comment)) => self.mark(out, variable, comment),
+                None => out.extend([line, "\n"]),
+            }
+        }
+        self.describe(out);
+    }
+
+    fn mark(&mut self, out: &mut String, variable: usize, Comment { bits, value }: Comment) {
+        for piece in self.pieces[variable].iter().filter(|piece| overlap(piece.bits, bits)) {
+            _ = write!(out, "\t{MARK_PRAGMA}, \"{}\"", piece.number);
+            if let Some((formula, operands)) = value.as_ref().filter(|_| piece.bits == bits) {
+                let known = &mut self.draft.description.formulas;
+                let number = self.formulas.entry(formula.clone()).or_insert_with(|| {
+                    known.push(formula.clone());
+                    known.len() - 1
+                });
+                _ = write!(out, ", \"{number}\"{}", quoted(operands));
+            }
+            *out += ";\n";
+        }
+    }
+
+    fn describe(self, out: &mut String) {
+        let Draft { mut description, symbols, variables, .. } = self.draft;
+        for ((scope, index), pieces) in variables.into_iter().zip(self.pieces) {
+            description.scopes[scope].variables[index].home = Home::Pieces(pieces);
+        }
+        _ = writeln!(out, "\t{SYMBOLS_PRAGMA}{};", quoted(&symbols));
+        _ = writeln!(out, "\t{VARIABLES_PRAGMA}, \"{}\";", description.encode());
+    }
+}
+
+fn quoted(names: &[String]) -> String {
+    names.iter().map(|name| format!(", \"{name}\"")).collect()
+}

@@ -2,6 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+/// In optimised code each call has a variable of this name. It holds the line whose values the
+/// others have, which is not an instruction's own if that has been moved.
+pub const POSITION: &str = "$position";
+
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Description {
     /// The first is the function's own. Each comes after its parent.
@@ -31,6 +35,8 @@ pub struct Variable {
     /// The line that declares it, if it is a local variable.
     pub line: u32,
     pub is_argument: bool,
+    /// The first and the last line of each span in which it may be changed.
+    pub changed_at: Vec<(u32, u32)>,
     pub home: Home,
 }
 

@@ -125,7 +125,7 @@ fn is_gone(symbols: &KernelSymbols, pc: u32, frame: usize, name: &str) -> bool {
         return false;
     };
     let Home::Pieces(pieces) = &variable.home else { return false };
-    pieces.iter().all(|piece| symbols.find(pc, described.instance, piece.number).is_none())
+    symbols.has_passed_a_change(pc, frame, variable) || pieces.iter().all(|piece| symbols.find(pc, described.instance, piece.number).is_none())
 }
 
 impl Session {

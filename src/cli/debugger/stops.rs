@@ -89,6 +89,11 @@ impl Stops {
         self.rounds[pc as usize]
     }
 
+    /// The basic block that `pc` is in.
+    pub fn block_of(&self, pc: u32) -> Range<u32> {
+        self.block_starts.range(..=pc).next_back().copied().unwrap_or(pc)..self.rest_of_block(pc).end
+    }
+
     /// The operations from `pc` to the end of its block.
     pub fn rest_of_block(&self, pc: u32) -> Range<u32> {
         pc..self.block_starts.range(pc + 1..).next().copied().unwrap_or(pc)

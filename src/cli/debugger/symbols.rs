@@ -3,9 +3,9 @@
 use super::stops::Stops;
 use crate::{Kernel, Module};
 use fermisim_isa::locate::{Locator, Marked};
-use fermisim_isa::machine::Operand;
+use fermisim_isa::machine::{Op, Opcode, Operand, Space};
 use fermisim_sim::probe::Line;
-use fermisim_toolchain::description::{Description, Home, Scope, Type, Variable};
+use fermisim_toolchain::description::{Description, Home, POSITION, Scope, Step, Type, Variable};
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -92,7 +92,8 @@ impl<'a> Described<'a> {
 
     /// Those of the innermost scope come first.
     pub fn variables(self) -> impl Iterator<Item = &'a Variable> {
-        self.scope_numbers().flat_map(move |number| &self.description.scopes[number].variables)
+        let all = self.scope_numbers().flat_map(move |number| &self.description.scopes[number].variables);
+        all.filter(|variable| variable.name != POSITION)
     }
 }
 
@@ -156,6 +157,46 @@ impl KernelSymbols {
         let mut found = self.found.lock().unwrap_or_else(PoisonError::into_inner);
         let look = || self.locator.as_ref()?.find(pc, instance, piece).map(Arc::new);
         found.entry((pc, instance, piece)).or_insert_with(look).clone()
+    }
+
+    /// The line whose values the variables of `call` have at `pc`.
+    fn position(&self, pc: u32, call: Described<'_>) -> Option<u32> {
+        let variables = &call.description.scopes[call.outermost].variables;
+        let Home::Pieces(pieces) = &variables.iter().find(|found| found.name == POSITION)?.home else {
+            return None;
+        };
+        let marked = self.find(pc, call.instance, pieces.first()?.number)?;
+        match call.description.formulas.get(marked.formula as usize)?.steps[..] {
+            [Step::Constant(line)] => Some(line as u32),
+            _ => None,
+        }
+    }
+
+    /// Whether operation `pc` has been moved from its line, past one that may change `variable`.
+    pub fn has_passed_a_change(&self, pc: u32, frame: Frame<'_>, variable: &Variable) -> bool {
+        let Some(call) = frame.described.filter(|call| !call.description.has_anchors) else {
+            return false;
+        };
+        let (own, mut spans) = (frame.line.number, variable.changed_at.iter());
+        match self.position(pc, call) {
+            Some(found) if found == own => false,
+            Some(found) if found < own => spans.any(|&(first, last)| first < own && found <= last),
+            Some(found) => spans.any(|&(first, last)| first <= found && own <= last),
+            None => spans.any(|&span| span != (variable.line, variable.line)),
+        }
+    }
+
+    /// Whether operation `pc` has changed places with a store to the thread's own memory.
+    pub fn has_passed_a_local_store(&self, pc: u32) -> bool {
+        let ops = &self.kernel.compiled().ops;
+        let is_store = |op: &Op| {
+            matches!(op.opcode, Opcode::Store(to) if matches!(to.space, Space::Local | Space::Generic))
+        };
+        let own = ops[pc as usize].origin.instance;
+        self.stops.block_of(pc).any(|other| {
+            let op = &ops[other as usize];
+            is_store(op) && op.origin.instance != own && (other < pc) != (op.origin.instance < own)
+        })
     }
 
     /// The words of the generic address of one of an instance's symbols.

@@ -93,6 +93,7 @@ impl Scope<'_> {
 
     pub fn variable(&self, call: Call<'_>, variable: &Variable) -> Outcome<Value> {
         let described = call.frame.described.expect("only such a call has variables");
+        let symbols = self.symbols.as_ref().expect("a call is in a kernel");
         let reader = Reader { scope: self, call, described };
         let is_own_line = variable.line == call.frame.line.number && !variable.is_argument;
         let contents = match &variable.home {
@@ -101,6 +102,7 @@ impl Scope<'_> {
                 reader.contents(formula, &[], variable.ty.bytes()).ok_or(OPTIMISED_AWAY)
             }
             Home::Pieces(_) if self.is_switched_off() => Err(SWITCHED_OFF),
+            Home::Pieces(_) if symbols.has_passed_a_change(call.pc, call.frame, variable) => Err(OPTIMISED_AWAY),
             Home::Pieces(pieces) => reader.assemble(pieces, variable.ty.bytes()).ok_or(
                 if is_own_line && described.description.has_anchors {
                     NOT_SET
@@ -151,14 +153,21 @@ impl Reader<'_> {
     }
 
     fn piece(&self, piece: &Piece, length: Option<u64>) -> Option<Contents> {
-        let marked = self.scope.symbols.as_ref()?.find(
+        let symbols = self.scope.symbols.as_ref()?;
+        let marked = symbols.find(
             self.call.pc,
             self.described.instance,
             piece.number,
         )?;
         let formula = self.described.description.formulas.get(marked.formula as usize)?;
         let operands = marked.operands.iter().map(|words| self.words(words));
-        self.contents(formula, &operands.collect::<Option<Vec<_>>>()?, length)
+        let is_current = |contents: &Contents| match *contents {
+            Contents::At(address) if space_of(address) == Space::Local => {
+                self.described.description.has_anchors || !symbols.has_passed_a_local_store(self.call.pc)
+            }
+            _ => true,
+        };
+        self.contents(formula, &operands.collect::<Option<Vec<_>>>()?, length).filter(is_current)
     }
 
     fn contents(

@@ -4,8 +4,8 @@
 //! has to store each value that a variable is given, and can move no store past a line's *anchor*:
 //! an instruction that does nothing, where the debugger stops.
 
-use super::debug_info::{Annotation, DebugInfo};
-use super::describe::Unchanged;
+use super::debug_info::{Annotation, DBG_VALUE, DebugInfo};
+use super::describe::Assignments;
 use super::locations::IsUsers;
 use super::module::{Block, Function, IrInstruction, Module};
 use super::syntax::{names, value_of};
@@ -15,30 +15,43 @@ use std::collections::{HashMap, HashSet};
 const ANCHOR: &str =
     r#"call void asm sideeffect "pmevent 0;", ""() nounwind readonly convergent nomerge"#;
 
-pub fn variables_and_lines(module: &mut Module, unchanged: &Unchanged, is_users: IsUsers<'_>) {
+pub fn variables_and_lines(module: &mut Module, assignments: &Assignments, is_users: IsUsers<'_>) {
     let info = DebugInfo::new(&module.lines);
     for function in &mut module.functions {
         let mut files = function.instructions().filter_map(|found| info.file_and_line(found));
         if files.next().is_some_and(|(file, _)| is_users(file)) {
             drop(files);
             add_anchors(function, &info);
-            let unchanged = unchanged.get(function.name()).cloned().unwrap_or_default();
+ declare_again_at_end(function);
+            let unchanged = assignments.unchanged.get(function.name()).cloned().unwrap_or_default();
             let is_kept =
                 |node: &str| info.number(node, "arg").is_none_or(|n| !unchanged.contains(&n));
             pin_variables(function, is_kept);
         }
     }
+    module.additions.declare(DBG_VALUE);
+}
+
+/// An early `return` comes to the closing brace too, and has passed only some of the declarations.
+fn declare_again_at_end(function: &mut Function) {
+    let [_, middle @ .., last] = &mut function.blocks[..] else { return };
+    let code = middle.iter().flat_map(|block| &block.instructions);
+    let phis = last.instructions.iter().take_while(|found| found.opcode() == "phi").count();
+    last.instructions.splice(phis..phis, code.filter(|found| found.is_annotation()).cloned());
 }
 
 /// Follows all that may write to a variable with something that seems to read it.
 fn pin_variables(function: &mut Function, is_kept: impl Fn(&str) -> bool) {
     // For each pointer, the variables that it may point into, with their types.
     let mut targets = HashMap::<String, Vec<String>>::new();
-    let declarations = function.instructions().filter_map(IrInstruction::annotation);
-    for found in declarations.filter(|found| is_kept(found.variable)) {
+    for instruction in function.instructions_mut() {
+        let Some(found) = instruction.annotation() else { continue };
         let address = value_of(found.operand);
-        if address.starts_with('%') {
+        if found.is_declaration && is_kept(found.variable) && address.starts_with('%') {
             targets.insert(address.to_owned(), vec![found.operand.to_owned()]);
+            // The optimiser would replace a declaration with annotations of the values stored.
+            instruction.text = found.as_value(found.operand, found.variable);
+            
         }
     }
     for block in &mut function.blocks {

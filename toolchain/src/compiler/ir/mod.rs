@@ -37,6 +37,7 @@ use super::ptx::marks;
 use super::toolchain::{capture, report, run};
 use super::{BuildOptions, Toolchain, Variables, read, write};
 use crate::Result;
+use describe::Assignments;
 use module::Module;
 use std::path::Path;
 
@@ -95,20 +96,22 @@ impl Toolchain {
         let mut module = Module::parse(&output()?, "before");
         opencl_printf::call_vprintf(&mut module)?;
         let is_users = |file: &str| self.is_users(file.as_ref());
-        let unchanged =
-            (options.variables != Variables::Unnamed).then(|| describe::unchanged(&module));
+        let is_described = options.variables != Variables::Unnamed;
+        let assignments = if is_described { Assignments::new(&module) } else { Assignments::default() };
         let hidden = before_optimising(&mut module);
-        if let Some(unchanged) = unchanged.as_ref().filter(|_| options.variables == Variables::Kept)
-        {
-            keep::variables_and_lines(&mut module, unchanged, &is_users);
+        match options.variables {
+            Variables::Unnamed => {}
+            Variables::Described => describe::witnesses::add(&mut module, &is_users),
+            Variables::Kept => keep::variables_and_lines(&mut module, &assignments, &is_users),
         }
         run(&mut clang_on(&module, &["-emit-llvm"])?, &failure)?;
 
         let mut module = Module::parse(&output()?, "after");
         locations::move_to_callers(&mut module, &is_users);
-        let mut drafts = unchanged
-            .map(|unchanged| describe::run(&mut module, &unchanged, &is_users))
-            .unwrap_or_default();
+        let mut drafts = match is_described {
+            true => describe::run(&mut module, &assignments, &is_users),
+            false => Default::default(),
+        };
         after_optimising(&mut module, &hidden);
         unsupported::refuse_packed_addresses(&module)?;
         unsupported::refuse_long_doubles(&module)?;

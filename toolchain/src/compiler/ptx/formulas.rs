@@ -51,7 +51,7 @@ fn formula(
                 let operand = *operands.get(number(1)? as usize)?;
                 if let Ok(value) = operand.parse::<i64>() {
                     steps.push(Step::Constant(value as u64));
-                } else if operand.starts_with("$vrframe") {
+                } else if operand == "$vrdepot" {
                     let window = Step::Constant(window_base(Space::Local).into());
                     steps.extend([Step::Operand(names.len(), 64), window, Step::Add]);
                     names.push("%SPL".to_owned());

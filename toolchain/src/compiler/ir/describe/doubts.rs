@@ -4,7 +4,7 @@
 //! its annotations alone. It inverts comparisons, drops bits from constants, and flips their signs.
 
 use crate::compiler::ir::module::{Function, IrInstruction};
-use crate::compiler::ir::syntax::{names, take_type};
+use crate::compiler::ir::syntax::{names, take_type, value_of};
 use std::collections::HashMap;
 
 /// How many instructions the optimiser looks through for the bits that are used.
@@ -47,6 +47,15 @@ impl<'a> Doubts<'a> {
             opcode if ARITHMETIC.contains(&opcode) => self.is_used_in_part(value, false, DEPTH),
             _ => false,
         }
+    }
+
+    /// The back end loses sight of a variable's address once that has been cast.
+    pub fn uncast(&self, operand: &'a str) -> &'a str {
+        let defines = |operand: &str, opcode: &str| {
+            self.definitions.get(value_of(operand)).filter(|found| found.opcode() == opcode)
+        };
+        let cast = defines(operand, "bitcast").and_then(|cast| cast.operands()[0].rsplit_once(" to "));
+        cast.map(|(from, _)| from).filter(|from| defines(from, "alloca").is_some()).unwrap_or(operand)
     }
 
     /// Whether `value` has one use, or copies of one, of which `holds` is true.

@@ -4,20 +4,21 @@
 //! follows them, and says in comments where each is. So every variable is renamed to a number here,
 //! every location gets its scope's number for a column, and `ptx/marks.rs` reads the comments.
 
-mod arguments;
+mod assignments;
 mod doubts;
 mod scopes;
 mod statics;
 mod types;
+pub mod witnesses;
 
-pub use arguments::{Unchanged, unchanged};
+pub use assignments::Assignments;
 
-use super::debug_info::{Annotation, DebugInfo};
+use super::debug_info::{Annotation, DBG_VALUE, DebugInfo};
 use super::locations::IsUsers;
 use super::module::{Function, IrInstruction, Module};
 use super::syntax::{split, take_type, value_of};
 use crate::compiler::ptx::marks::Draft;
-use crate::description::{Formula, Home, Step};
+use crate::description::{Formula, Home, POSITION, Step};
 use doubts::Doubts;
 use scopes::{Scopes, Source, VariableId};
 use std::collections::{HashMap, HashSet};
@@ -36,35 +37,43 @@ impl NewNodes {
         let name = format!("!{}", FIRST_NODE + self.0.len());
         self.0.entry(text).or_insert(name).clone()
     }
+
+    fn add_to(self, module: &mut Module) {
+        let mut added: Vec<_> = self.0.iter().map(|(text, name)| format!("{name} = {text}")).collect();
+        added.sort();
+        module.lines.extend(added);
+    }
+}
+
+/// The node that describes `function`.
+fn subprogram<'a>(function: &Function, info: &DebugInfo<'a>) -> Option<&'a str> {
+    info.calls(function.header.rsplit_once("!dbg ")?.1.split(' ').next()?).next()
 }
 
 /// Returns a draft for each function that has code of the user's, by its name in PTX.
 pub fn run(
     module: &mut Module,
-    unchanged: &Unchanged,
+    assignments: &Assignments,
     is_users: IsUsers<'_>,
 ) -> HashMap<String, Draft> {
     let info = DebugInfo::new(&module.lines);
-    let source = Source::new(&info, is_users, statics::all(module, &info, is_users));
+    let source = Source::new(&info, is_users, assignments, statics::all(module, &info, is_users));
     let (mut drafts, mut nodes) = (HashMap::new(), NewNodes::default());
     for function in &mut module.functions {
-        let node =
-            function.header.rsplit_once("!dbg ").and_then(|(_, rest)| rest.split(' ').next());
-        let Some(node) = node.and_then(|node| info.calls(node).next()) else { continue };
+        let Some(node) = subprogram(function, &info) else { continue };
         let scopes = Scopes::new(&source, node);
         let mut writer = Writer { source: &source, function: node, scopes, nodes: &mut nodes };
         let name = function.name()[1..].trim_matches('"').to_owned();
         drafts.extend(writer.relocate(function).then(|| {
-            let unchanged = unchanged.get(function.name());
+            let unchanged = assignments.unchanged.get(function.name());
+            writer.end_values_at_joins(function);
             (name, writer.annotate(function, unchanged))
         }));
         let stays = |found: &IrInstruction| !found.is_annotation() || is_renamed(found);
         function.blocks.iter_mut().for_each(|block| block.instructions.retain(stays));
     }
-    let mut added: Vec<_> = nodes.0.iter().map(|(text, name)| format!("{name} = {text}")).collect();
-    added.sort();
-    module.lines.extend(added);
-    module.additions.declare("void @llvm.dbg.value(metadata, metadata, metadata)");
+    nodes.add_to(module);
+    module.additions.declare(DBG_VALUE);
     for line in module.lines.iter_mut().filter(|line| line.contains("!DICompileUnit(")) {
         *line = line.replace("emissionKind: FullDebug", "emissionKind: DebugDirectivesOnly");
     }
@@ -128,6 +137,37 @@ impl Writer<'_, '_> {
         moved.values().any(Option::is_some)
     }
 
+    /// The variable that an annotation is about, if it is in a scope that has code.
+    fn identify<'i>(&self, instruction: &'i IrInstruction) -> Option<(VariableId, Annotation<'i>)> {
+        let found = instruction.annotation()?;
+        Some((self.scopes.variable(found.variable, instruction.attached("!dbg")?)?, found))
+    }
+
+    /// Has each witness of a join say that its variable's value is gone, before the annotations
+    /// beside it say what is left.
+    fn end_values_at_joins(&self, function: &mut Function) {
+        let all = function.instructions().filter_map(|found| self.identify(found));
+        let in_memory: HashSet<_> = all.filter(|(_, at)| at.is_declaration).map(|(id, _)| id).collect();
+        let both = |a: &IrInstruction, b: &IrInstruction| a.is_annotation() && b.is_annotation();
+        for run in function.blocks.iter_mut().flat_map(|block| block.instructions.chunk_by_mut(both)) {
+            let all = run.iter().filter_map(|found| self.identify(found));
+            let wholly = all.filter(|(_, at)| !at.expression.contains("_fragment"));
+            let renewed: HashSet<_> = wholly.map(|(id, _)| id).collect();
+            for index in 0..run.len() {
+                let witness = run[index].annotation();
+                let Some(&node) = witness.and_then(|at| self.source.witnessed.get(at.variable)) else {
+                    continue;
+                };
+                let id = run[index].attached("!dbg").and_then(|at| self.scopes.variable(node, at));
+                if id.is_some_and(|id| !renewed.contains(&id) && !in_memory.contains(&id)) {
+                    let gone = run[index].annotation().map(|at| at.as_value("i64 undef", node));
+                    run[index].text = gone.unwrap_or_default();
+                    run[..=index].rotate_right(1);
+                }
+            }
+        }
+    }
+
     /// Renames the variables in annotations. `unchanged` is given for a kernel.
     fn annotate(mut self, function: &mut Function, unchanged: Option<&HashSet<usize>>) -> Draft {
         let (mut draft, function_node) = (Draft::default(), self.function);
@@ -135,10 +175,7 @@ impl Writer<'_, '_> {
         let mut numbers = HashMap::<VariableId, usize>::new();
         let (mut is_fixed, mut is_stale) = (HashSet::new(), HashSet::new());
         for instruction in function.instructions().filter(|found| found.is_annotation()) {
-            let identified = instruction.annotation().and_then(|found| {
-                Some((self.scopes.variable(found.variable, instruction.attached("!dbg")?)?, found))
-            });
-            let Some((id, found)) = identified else {
+            let Some((id, found)) = self.identify(instruction) else {
                 rewritten.push(None);
                 continue;
             };
@@ -155,6 +192,11 @@ impl Writer<'_, '_> {
                 } else if !numbers.contains_key(&id) {
                     draft.at_entry.push((numbers.len(), formula));
                 }
+            }
+            let variable = &self.scopes.list[id.0].variables[id.1];
+            if id.0 == 0 && variable.name == POSITION && !numbers.contains_key(&id) {
+                let steps = vec![Step::Constant(variable.line.into())];
+                draft.at_entry.push((numbers.len(), Formula { steps, is_address: false }));
             }
             if is_fixed.contains(&id) || is_stale.contains(&id) {
                 rewritten.push(None);
@@ -194,9 +236,7 @@ fn as_value(found: &Annotation<'_>, variable: &str, doubts: &Doubts<'_>) -> Stri
     let exact = |operand: &str| match constant_bits(operand) {
         // The comment would have only seven digits of a float.
         Some(bits) => format!("i64 {}", bits as i64),
-        None if value_of(operand).starts_with('%') && !doubts.may_be_altered(operand) => {
-            operand.into()
-        }
+        None if value_of(operand).starts_with('%') && !doubts.may_be_altered(operand) => doubts.uncast(operand).into(),
         None => "i64 undef".into(),
     };
     let operand = match found.operand.strip_prefix("!DIArgList(").and_then(|s| s.strip_suffix(')'))
@@ -207,18 +247,5 @@ fn as_value(found: &Annotation<'_>, variable: &str, doubts: &Doubts<'_>) -> Stri
         }
         None => exact(found.operand),
     };
-    let inside = found.expression.trim_start_matches("!DIExpression(").trim_end_matches(')');
-    let mut steps: Vec<&str> = inside.split(", ").filter(|step| !step.is_empty()).collect();
-    // NVIDIA's DWARF names a variable's address space with these four.
-    if let Some(last) = steps.iter().position(|&step| step == "DW_OP_xderef") {
-        steps.drain(last.saturating_sub(3)..=last);
-    }
-    if found.is_declaration {
-        let end = steps.iter().position(|&step| step == "DW_OP_LLVM_fragment");
-        steps.insert(end.unwrap_or(steps.len()), "DW_OP_deref");
-    }
-    let expression = format!("!DIExpression({})", steps.join(", "));
-    format!(
-        "call void @llvm.dbg.value(metadata {operand}, metadata {variable}, metadata {expression})"
-    )
+    found.as_value(&operand, variable)
 }

@@ -1,6 +1,8 @@
 //! Numbers the scopes of one function, with those of the calls inlined into it, and their variables.
 
+use super::Assignments;
 use super::statics::{self, Static};
+use super::witnesses::JOIN;
 use super::types::{Types, name_of};
 use crate::compiler::ir::debug_info::DebugInfo;
 use crate::compiler::ir::locations::{IsUsers, users_own};
@@ -16,15 +18,21 @@ pub type VariableId = (usize, usize);
 pub struct Source<'a> {
     pub info: &'a DebugInfo<'a>,
     pub is_users: IsUsers<'a>,
+    assignments: &'a Assignments,
+    /// For the node of each witness of joins, that of its variable.
+    pub witnessed: HashMap<&'a str, &'a str>,
     /// The local variables of each scope.
     locals: HashMap<&'a str, Vec<&'a str>>,
     statics: Vec<Static<'a>>,
 }
 
 impl<'a> Source<'a> {
-    pub fn new(info: &'a DebugInfo<'a>, is_users: IsUsers<'a>, statics: Vec<Static<'a>>) -> Self {
-        let mut source = Self { info, is_users, locals: HashMap::new(), statics };
-        for variable in info.all("DILocalVariable") {
+    pub fn new(info: &'a DebugInfo<'a>, is_users: IsUsers<'a>, assignments: &'a Assignments, statics: Vec<Static<'a>>) -> Self {
+        let (witnessed, locals) = Default::default();
+        let mut source = Self { info, is_users, assignments, witnessed, locals, statics };
+        let (witnesses, variables): (Vec<_>, Vec<_>) =
+            info.all("DILocalVariable").into_iter().partition(|node| name_of(info, node).starts_with(JOIN));
+        for variable in variables {
             let name = name_of(info, variable);
             // The compiler's own, such as those of a loop over a range, have no line.
             let is_written = info.field(variable, "line").is_some() || name == "this";
@@ -33,6 +41,12 @@ impl<'a> Source<'a> {
             {
                 source.locals.entry(scope).or_default().push(variable);
             }
+        }
+        for witness in witnesses {
+            let name = &name_of(info, witness)[JOIN.len()..];
+            let locals = source.scope_of(witness).and_then(|scope| source.locals.get(scope));
+            let own = locals.into_iter().flatten().filter(|node| name_of(info, node) == name);
+            source.witnessed.extend(own.map(|&node| (witness, node)));
         }
         source
     }
@@ -111,7 +125,8 @@ impl<'a> Scopes<'a> {
                 ty: self.types.in_field(node, "type"),
                 line: info.number(node, "line").unwrap_or(0),
                 is_argument: info.field(node, "arg").is_some(),
-                home: Home::Pieces(Vec::new()),
+                changed_at: self.source.assignments.spans(info, node),
+ home: Home::Pieces(Vec::new()),
             });
         }
         variables.extend(self.statics(Some(scope)));

@@ -31,7 +31,7 @@ enum Place {
 
 pub fn constant(name: String, ty: Type, value: u64) -> Variable {
     let home = Home::Fixed(Formula { steps: vec![Step::Constant(value)], is_address: false });
-    Variable { name, ty, line: 0, is_argument: false, home }
+    Variable { name, ty, line: 0, is_argument: false, changed_at: Vec::new(), home }
 }
 
 impl Static<'_> {
@@ -50,7 +50,7 @@ impl Static<'_> {
                 let steps = vec![Step::Symbol(symbols.len())];
                 symbols.push(symbol.clone());
                 let home = Home::Fixed(Formula { steps, is_address: true });
-                Variable { name: self.name.clone(), ty, line: 0, is_argument: false, home }
+                Variable { name: self.name.clone(), ty, line: 0, is_argument: false, changed_at: Vec::new(), home }
             }
         }
     }

@@ -2,6 +2,7 @@
 //! description. `isa/src/ptx/marks.rs` reads those.
 
 use super::formulas::{self, Comment, Registers};
+use super::order;
 use crate::description::{Description, Formula, Home, Piece};
 use fermisim_isa::{MARK_PRAGMA, SYMBOLS_PRAGMA, VARIABLES_PRAGMA};
 use std::collections::HashMap;
@@ -95,14 +96,16 @@ impl Marker {
     }
 
     fn write(mut self, out: &mut String, body: &[&str], registers: &Registers) {
-        let comment = |line: &str| {
-            let (name, text) = line.trim().strip_prefix("//DEBUG_VALUE: ")?.split_once(" <- ")?;
-            let variable =
-                name.rsplit(':').next()?.parse().ok().filter(|&n| n < self.pieces.len())?;
-            Some((variable, formulas::read(text, registers)))
+        let body = order::restore(body);
+        let comment = |&(line, passed): &(&str, &[&str])| {
+            let (name, text) = order::comment(line)?;
+            let variable = name.parse().ok().filter(|&number| number < self.pieces.len())?;
+            let mut comment = formulas::read(text, registers);
+            let is_changed = |name: &String| passed.iter().any(|line| order::writes(line, name));
+            comment.value.take_if(|(_, operands)| operands.iter().any(is_changed));
+            Some((variable, comment))
         };
-        let comments: Vec<Option<(usize, Comment)>> =
-            body.iter().map(|line| comment(line)).collect();
+        let comments: Vec<Option<(usize, Comment)>> = body.iter().map(comment).collect();
         let whole = |(variable, formula)| {
             (variable, Comment { bits: None, value: Some((formula, vec![])) })
         };
@@ -116,7 +119,7 @@ impl Marker {
             }
         }
         at_entry.into_iter().for_each(|(variable, comment)| self.mark(out, variable, comment));
-        for (line, comment) in body.iter().zip(comments) {
+        for ((line, _), comment) in body.into_iter().zip(comments) {
             match comment {
                 Some((variable, comment)) => self.mark(out, variable, comment),
                 None => out.extend([line, "\n"]),

@@ -4,6 +4,7 @@ mod doubles;
 mod formulas;
 mod lines;
 pub mod marks;
+pub mod order;
 mod repairs;
 mod target;
 

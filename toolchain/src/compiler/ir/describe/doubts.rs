@@ -4,7 +4,7 @@
 //! its annotations alone. It inverts comparisons, drops bits from constants, and flips their signs.
 
 use crate::compiler::ir::module::{Function, IrInstruction};
-use crate::compiler::ir::syntax::{names, take_type, value_of};
+use crate::compiler::ir::syntax::{integer_bits, names, take_type, value_of};
 use std::collections::HashMap;
 
 /// How many instructions the optimiser looks through for the bits that are used.
@@ -47,6 +47,13 @@ impl<'a> Doubts<'a> {
             opcode if ARITHMETIC.contains(&opcode) => self.is_used_in_part(value, false, DEPTH),
             _ => false,
         }
+    }
+
+    /// Whether `operand` may follow from a loop's counter.
+    pub fn may_count(&self, operand: &str) -> bool {
+        let (ty, value) = take_type(operand);
+        let is_computed = |found: &&IrInstruction| !matches!(found.opcode(), "alloca" | "load" | "call" | "tail");
+        (ty.starts_with("ptr") || integer_bits(ty).is_some()) && self.definitions.get(value).is_some_and(is_computed)
     }
 
     /// The back end loses sight of a variable's address once that has been cast.

@@ -9,6 +9,7 @@ mod doubts;
 mod scopes;
 mod statics;
 mod types;
+mod values;
 pub mod witnesses;
 
 pub use assignments::Assignments;
@@ -16,8 +17,9 @@ pub use assignments::Assignments;
 use super::debug_info::{Annotation, DBG_VALUE, DebugInfo};
 use super::locations::IsUsers;
 use super::module::{Function, IrInstruction, Module};
-use super::syntax::{split, take_type, value_of};
+use super::syntax::{split, value_of};
 use crate::compiler::ptx::marks::Draft;
+use crate::compiler::ptx::order::ORDER;
 use crate::description::{Formula, Home, POSITION, Step};
 use doubts::Doubts;
 use scopes::{Scopes, Source, VariableId};
@@ -69,8 +71,10 @@ pub fn run(
             writer.end_values_at_joins(function);
             (name, writer.annotate(function, unchanged))
         }));
-        let stays = |found: &IrInstruction| !found.is_annotation() || is_renamed(found);
+        let stays = |found: &IrInstruction| !found.is_annotation() || found.annotation().is_some_and(|at| is_new(at.variable));
         function.blocks.iter_mut().for_each(|block| block.instructions.retain(stays));
+        let order = nodes.add(format!("!DILocalVariable(name: \"{ORDER}\", scope: {node})"));
+        witnesses::number_runs(function, &order);
     }
     nodes.add_to(module);
     module.additions.declare(DBG_VALUE);
@@ -80,25 +84,8 @@ pub fn run(
     drafts
 }
 
-fn is_renamed(instruction: &IrInstruction) -> bool {
-    let number = instruction.annotation().and_then(|found| found.variable[1..].parse().ok());
-    number >= Some(FIRST_NODE)
-}
-
-/// The bits of a constant such as `i32 -5` or `float 1.0`.
-fn constant_bits(operand: &str) -> Option<u64> {
-    let (ty, value) = take_type(operand);
-    let double = || match value.strip_prefix("0x") {
-        Some(digits) => u64::from_str_radix(digits, 16).ok().map(f64::from_bits),
-        None => value.parse().ok(),
-    };
-    match (ty, value) {
-        (_, "null" | "false") => Some(0),
-        (_, "true") => Some(1),
-        ("float", _) => Some((double()? as f32).to_bits().into()),
-        ("double", _) => Some(double()?.to_bits()),
-        _ => value.parse::<i64>().ok().map(|value| value as u64),
-    }
+fn is_new(node: &str) -> bool {
+    node[1..].parse().ok() >= Some(FIRST_NODE)
 }
 
 struct Writer<'a, 'n> {
@@ -207,12 +194,15 @@ impl Writer<'_, '_> {
                 draft.variables.len() - 1
             });
             let variable = format!("!DILocalVariable(name: \"{number}\", scope: {function_node})");
-            rewritten.push(Some(as_value(&found, &self.nodes.add(variable), &doubts)));
+            rewritten.push(Some(values::rewrite(&found, &self.nodes.add(variable), &doubts, self.source.needs_lists)));
         }
-        let location = self.nodes.add(format!("!DILocation(line: 0, scope: {function_node})"));
-        let annotations = function.instructions_mut().filter(|found| found.is_annotation());
-        for (instruction, text) in annotations.zip(rewritten) {
-            if let Some(text) = text {
+        // What the back end puts before an annotation takes its location, so that is the next one's.
+        let nowhere = self.nodes.add(format!("!DILocation(line: 0, scope: {function_node})"));
+        let mut location = nowhere.clone();
+        for instruction in function.blocks.iter_mut().flat_map(|block| &mut block.instructions).rev() {
+            if !instruction.is_annotation() {
+                location = instruction.attached("!dbg").filter(|node| is_new(node)).unwrap_or(&nowhere).into();
+            } else if let Some(text) = rewritten.pop().flatten() {
                 instruction.text = text;
                 instruction.set_location(&location);
             }
@@ -231,21 +221,3 @@ fn is_only_read(function: &Function, address: &str) -> bool {
     parameter.is_some_and(|text| text.contains(" readonly ") || text.contains(" readnone "))
 }
 
-/// An annotation as a call of `llvm.dbg.value`, of which the back end will make a comment.
-fn as_value(found: &Annotation<'_>, variable: &str, doubts: &Doubts<'_>) -> String {
-    let exact = |operand: &str| match constant_bits(operand) {
-        // The comment would have only seven digits of a float.
-        Some(bits) => format!("i64 {}", bits as i64),
-        None if value_of(operand).starts_with('%') && !doubts.may_be_altered(operand) => doubts.uncast(operand).into(),
-        None => "i64 undef".into(),
-    };
-    let operand = match found.operand.strip_prefix("!DIArgList(").and_then(|s| s.strip_suffix(')'))
-    {
-        Some(list) => {
-            let operands: Vec<String> = split(list, b',').into_iter().map(exact).collect();
-            format!("!DIArgList({})", operands.join(", "))
-        }
-        None => exact(found.operand),
-    };
-    found.as_value(&operand, variable)
-}

@@ -2,6 +2,7 @@
 
 use super::Assignments;
 use super::statics::{self, Static};
+use super::values;
 use super::witnesses::JOIN;
 use super::types::{Types, name_of};
 use crate::compiler::ir::debug_info::DebugInfo;
@@ -18,8 +19,9 @@ pub type VariableId = (usize, usize);
 pub struct Source<'a> {
     pub info: &'a DebugInfo<'a>,
     pub is_users: IsUsers<'a>,
-    assignments: &'a Assignments,
-    /// For the node of each witness of joins, that of its variable.
+    pub needs_lists: bool,
+ assignments: &'a Assignments,
+ /// For the node of each witness of joins, that of its variable.
     pub witnessed: HashMap<&'a str, &'a str>,
     /// The local variables of each scope.
     locals: HashMap<&'a str, Vec<&'a str>>,
@@ -29,7 +31,7 @@ pub struct Source<'a> {
 impl<'a> Source<'a> {
     pub fn new(info: &'a DebugInfo<'a>, is_users: IsUsers<'a>, assignments: &'a Assignments, statics: Vec<Static<'a>>) -> Self {
         let (witnessed, locals) = Default::default();
-        let mut source = Self { info, is_users, assignments, witnessed, locals, statics };
+        let mut source = Self { info, is_users, needs_lists: values::needs_lists(info), assignments, witnessed, locals, statics };
         let (witnesses, variables): (Vec<_>, Vec<_>) =
             info.all("DILocalVariable").into_iter().partition(|node| name_of(info, node).starts_with(JOIN));
         for variable in variables {
@@ -131,7 +133,7 @@ impl<'a> Scopes<'a> {
         }
         variables.extend(self.statics(Some(scope)));
         for parameter in info.listed(scope, "templateParams") {
-            let value = info.field(parameter, "value").and_then(super::constant_bits);
+            let value = info.field(parameter, "value").and_then(values::constant_bits);
             variables.extend(value.map(|value| {
                 let ty = self.types.in_field(parameter, "type");
                 statics::constant(name_of(info, parameter), ty, value)

@@ -35,7 +35,7 @@ pub fn add(module: &mut Module, is_users: IsUsers<'_>) {
             let Some(scope) = info.field(variable.node, "scope") else { continue };
             for block in frontiers.joins(variable.block, variable.writes.iter().map(|write| write.0)) {
                 let twin = twin(&format!("{JOIN}{name}"), variable.node, scope);
-                witnesses[block].push(witness(&twin, block as u32, variable.declaration));
+                witnesses[block].push(witness(&twin, block as u64, variable.declaration));
             }
         }
         let position = twin(POSITION, own, own);
@@ -47,7 +47,7 @@ pub fn add(module: &mut Module, is_users: IsUsers<'_>) {
             for found in code {
                 let line = info.file_and_line(&found).filter(|_| !found.is_annotation());
                 if let Some((_, line)) = line.filter(|&(_, line)| last.replace(line) != Some(line)) {
-                    block.instructions.push(witness(&position, line, &found));
+                    block.instructions.push(witness(&position, line.into(), &found));
                 }
                 block.instructions.push(found);
             }
@@ -57,9 +57,21 @@ pub fn add(module: &mut Module, is_users: IsUsers<'_>) {
     module.additions.declare(DBG_VALUE);
 }
 
+/// Starts each run of annotations with one that gives `variable` its block and its index there.
+pub fn number_runs(function: &mut Function, variable: &str) {
+    for (number, block) in (0..).zip(&mut function.blocks) {
+        for (index, found) in (0..).zip(std::mem::take(&mut block.instructions)) {
+            if found.is_annotation() && !block.instructions.last().is_some_and(IrInstruction::is_annotation) {
+                block.instructions.push(witness(variable, number << 32 | index, &found));
+            }
+            block.instructions.push(found);
+        }
+    }
+}
+
 /// Gives `variable` a value, at the location of the instruction `beside`.
-fn witness(variable: &str, value: u32, beside: &IrInstruction) -> IrInstruction {
-    let operands = format!("metadata i32 {value}, metadata {variable}, metadata !DIExpression()");
+fn witness(variable: &str, value: u64, beside: &IrInstruction) -> IrInstruction {
+    let operands = format!("metadata i64 {value}, metadata {variable}, metadata !DIExpression()");
     let location = beside.attached("!dbg").unwrap_or_default();
     IrInstruction::parse(&format!("call void @llvm.dbg.value({operands}), !dbg {location}"))
 }

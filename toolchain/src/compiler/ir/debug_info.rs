@@ -67,6 +67,12 @@ impl<'a> DebugInfo<'a> {
         self.field(node, name).map(|list| self.list(list)).unwrap_or_default()
     }
 
+    /// The major version of the clang that wrote it.
+    pub fn clang_version(&self) -> Option<u32> {
+        let producer = self.text(self.all("DICompileUnit").first()?, "producer")?;
+        producer.split_once("clang version ")?.1.split('.').next()?.parse().ok()
+    }
+
     fn place_of(&self, node: &str) -> Option<Place> {
         Some((self.number(node, "line")?, self.number(node, "column")?))
     }

@@ -33,10 +33,11 @@ mod vectors;
 mod votes;
 
 use super::flags::Flags;
-use super::ptx::marks;
+use super::ptx::{marks, registers};
 use super::toolchain::{capture, report, run};
 use super::{BuildOptions, Toolchain, Variables, read, write};
 use crate::Result;
+use debug_info::DebugInfo;
 use describe::Assignments;
 use module::Module;
 use std::path::Path;
@@ -45,8 +46,8 @@ use std::path::Path;
 pub const UNOPTIMISED_IR: [&str; 3] = ["-emit-llvm", "-Xclang", "-disable-llvm-passes"];
 
 const BACK_END: [&str; 2] = ["-Xclang", "-disable-llvm-passes"];
-/// Has the back end write its own form of the code. This pass would be among its last.
-const MACHINE_IR: [&str; 2] = ["-mllvm", "-stop-after=funclet-layout"];
+/// From clang 17 on, the optimiser would write annotations of another kind.
+const NO_TRACKING: [&str; 2] = ["-Xclang", "-fexperimental-assignment-tracking=disabled"];
 
 fn before_optimising(module: &mut Module) -> variables::Hidden {
     bit_fields::widen_storage(module);
@@ -104,7 +105,11 @@ impl Toolchain {
             Variables::Described => describe::witnesses::add(&mut module, &is_users),
             Variables::Kept => keep::variables_and_lines(&mut module, &assignments, &is_users),
         }
-        run(&mut clang_on(&module, &["-emit-llvm"])?, &failure)?;
+        let mut optimiser = clang_on(&module, &["-emit-llvm"])?;
+        if is_described && DebugInfo::new(&module.lines).clang_version() >= Some(17) {
+            optimiser.args(NO_TRACKING);
+        }
+        run(&mut optimiser, &failure)?;
 
         let mut module = Module::parse(&output()?, "after");
         locations::move_to_callers(&mut module, &is_users);
@@ -115,18 +120,23 @@ impl Toolchain {
         after_optimising(&mut module, &hidden);
         unsupported::refuse_packed_addresses(&module)?;
         unsupported::refuse_long_doubles(&module)?;
-        let comments = if drafts.is_empty() { "-fno-verbose-asm" } else { "-fverbose-asm" };
-        let outcome = capture(clang_on(&module, &BACK_END)?.arg(comments))?;
+        let mut back_end = clang_on(&module, &BACK_END)?;
+        match drafts.is_empty() {
+            true => back_end.arg("-fno-verbose-asm"),
+            false => back_end.arg("-fverbose-asm").args(registers::PRINT_MACHINE_CODE),
+        };
+        let mut outcome = capture(&mut back_end)?;
+        let listings = registers::take_listings(&mut outcome.stderr);
         if !outcome.status.success() {
             unsupported::find(&module, &String::from_utf8_lossy(&outcome.stderr))?;
         }
         report(outcome, &failure)?;
         let mut ptx = cycles::rejoin(&output()?);
         if !drafts.is_empty() {
-            run(clang_on(&module, &BACK_END)?.args(MACHINE_IR), &failure)?;
+            
             let has_anchors = options.variables == Variables::Kept;
             drafts.values_mut().for_each(|draft| draft.description.has_anchors = has_anchors);
-            ptx = marks::add(&ptx, &output()?, drafts);
+            ptx = marks::add(&ptx, &listings, drafts);
         }
         write(path, ptx)
     }

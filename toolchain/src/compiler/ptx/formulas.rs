@@ -1,12 +1,9 @@
 //! Reads what the back end's comments say of a variable, such as `[DW_OP_plus_uconst 4] %7`.
 
+use super::registers::Registers;
 use crate::description::{Formula, Step};
 use fermisim_isa::address_map::window_base;
 use fermisim_isa::machine::Space;
-use std::collections::HashMap;
-
-/// The PTX name and the width of each of the back end's virtual registers, such as `%7`.
-pub type Registers = HashMap<String, (String, u32)>;
 
 /// DWARF's numbers for `signed` and `signed char`.
 const SIGNED_ENCODINGS: [u64; 2] = [5, 6];

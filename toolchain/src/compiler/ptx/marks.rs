@@ -1,26 +1,13 @@
 //! Turns the back end's comments on where variables are into marks, and adds each function's
 //! description. `isa/src/ptx/marks.rs` reads those.
 
-use super::formulas::{self, Comment, Registers};
+use super::formulas::{self, Comment};
+use super::registers::{self, Registers};
 use super::order;
 use crate::description::{Description, Formula, Home, Piece};
 use fermisim_isa::{MARK_PRAGMA, SYMBOLS_PRAGMA, VARIABLES_PRAGMA};
 use std::collections::HashMap;
 use std::fmt::Write;
-
-/// The back end's classes of registers, with their names in PTX and their widths.
-const CLASSES: [(&str, &str, u32); 10] = [
-    ("int16regs", "%rs", 16),
-    ("int32regs", "%r", 32),
-    ("int64regs", "%rd", 64),
-    ("float16regs", "%h", 16),
-    ("float16x2regs", "%hh", 32),
-    ("float32regs", "%f", 32),
-    ("float64regs", "%fd", 64),
-    ("b16", "%rs", 16),
-    ("b32", "%r", 32),
-    ("b64", "%rd", 64),
-];
 
 /// A function's description, before the back end has said where its variables are.
 #[derive(Default)]
@@ -33,11 +20,8 @@ pub struct Draft {
     pub at_entry: Vec<(usize, Formula)>,
 }
 
-/// `machine_ir` is the back end's own form of the same code, which lists its registers.
-pub fn add(ptx: &str, machine_ir: &str, mut drafts: HashMap<String, Draft>) -> String {
-    let listings = machine_ir.split("\nname:").skip(1).filter_map(|rest| rest.split_once('\n'));
-    let listings: HashMap<&str, &str> =
-        listings.map(|(name, rest)| (name.trim().trim_matches('\''), rest)).collect();
+/// `listings` has the back end's own form of each function.
+pub fn add(ptx: &str, listings: &HashMap<String, String>, mut drafts: HashMap<String, Draft>) -> String {
     let (mut marked, mut lines, mut name) = (String::new(), ptx.lines(), "");
     while let Some(line) = lines.next() {
         marked.extend([line, "\n"]);
@@ -51,32 +35,11 @@ pub fn add(ptx: &str, machine_ir: &str, mut drafts: HashMap<String, Draft>) -> S
             // The closing brace of inline assembly can start a line too, but not after this comment.
             let body: Vec<&str> =
                 lines.by_ref().take_while(|line| !line.contains("// -- End function")).collect();
-            let registers = registers(listings.get(name).unwrap_or(&""), &body);
+            let registers = registers::find(listings.get(name).map_or("", String::as_str), &body);
             Marker::new(draft).write(&mut marked, &body, &registers);
         }
     }
     marked
-}
-
-/// Registers of each class are numbered from 1, in the order of the listing.
-fn registers(listing: &str, body: &[&str]) -> Registers {
-    let listed = listing.lines().skip_while(|&line| line != "registers:").skip(1);
-    let entries = listed.map_while(|line| line.strip_prefix("  - { id: ")?.split_once(", class: "));
-    let (mut registers, mut counts) = (Registers::new(), HashMap::<&str, u32>::new());
-    for (id, rest) in entries {
-        let class = rest.split(',').next();
-        if let Some(&(_, stem, bits)) = CLASSES.iter().find(|known| Some(known.0) == class) {
-            let count = counts.entry(stem).or_default();
-            *count += 1;
-            registers.insert(format!("%{id}"), (format!("{stem}{count}"), bits));
-        }
-    }
-    // A back end that numbers them otherwise declares other counts, and no register can be trusted.
-    let is_declared = |(stem, count): (&&str, &u32)| {
-        let range = format!("{stem}<{}>;", count + 1);
-        body.iter().any(|line| line.ends_with(&range))
-    };
-    if counts.iter().all(is_declared) { registers } else { Registers::new() }
 }
 
 fn overlap(one: Option<(u32, u32)>, other: Option<(u32, u32)>) -> bool {

@@ -5,6 +5,7 @@ mod formulas;
 mod lines;
 pub mod marks;
 pub mod order;
+pub mod registers;
 mod repairs;
 mod target;
 

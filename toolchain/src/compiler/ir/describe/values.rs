@@ -23,8 +23,7 @@ pub fn constant_bits(operand: &str) -> Option<u64> {
 /// When it replaces a loop's counter, LLVM 14 mends only the annotations that have a plain operand.
 /// Later ones mend lists of operands too, but garble a plain one that has an expression.
 pub fn needs_lists(info: &DebugInfo<'_>) -> bool {
-    let producer = info.all("DICompileUnit").into_iter().find_map(|unit| info.text(unit, "producer"));
-    !producer.is_some_and(|name| name.contains("clang version 14."))
+    info.clang_version() != Some(14)
 }
 
 /// An annotation as a call of `llvm.dbg.value`, of which the back end will make a comment.

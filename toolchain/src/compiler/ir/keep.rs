@@ -11,9 +11,11 @@ use super::module::{Block, Function, IrInstruction, Module};
 use super::syntax::{names, value_of};
 use std::collections::{HashMap, HashSet};
 
-/// It seems to read all memory, but to change none.
-const ANCHOR: &str =
-    r#"call void asm sideeffect "pmevent 0;", ""() nounwind readonly convergent nomerge"#;
+/// It seems to read all memory, but to change none. Two with the same text might be merged.
+fn anchor(line: u32) -> String {
+    let call = format!(r#"call void asm sideeffect "pmevent 0; // {line}", ""()"#);
+    call + " nounwind readonly convergent nomerge"
+}
 
 pub fn variables_and_lines(module: &mut Module, assignments: &Assignments, is_users: IsUsers<'_>) {
     let info = DebugInfo::new(&module.lines);
@@ -100,7 +102,7 @@ fn anchor_block<'a>(block: &mut Block, mut met: HashSet<(&'a str, u32)>, info: &
     for found in std::mem::take(&mut block.instructions) {
         let (line, is_code) =
             (info.file_and_line(&found), found.opcode() != "phi" && !found.is_annotation());
-        if is_code && line.is_some_and(|line| met.insert(line)) {
+        if let Some((_, number)) = line.filter(|&line| is_code && met.insert(line)) {
             let metadata =
                 found.attached("!dbg").map(|at| format!(", !dbg {at}")).unwrap_or_default();
             // A variable that this line declares comes to be after its anchor.
@@ -110,7 +112,7 @@ fn anchor_block<'a>(block: &mut Block, mut met: HashSet<(&'a str, u32)>, info: &
                 earlier.annotation().is_some_and(is_local) && info.file_and_line(earlier) == line
             };
             let declared = block.instructions.iter().rev().take_while(is_on_line).count();
-            let anchor = IrInstruction { result: String::new(), text: ANCHOR.into(), metadata };
+            let anchor = IrInstruction { result: String::new(), text: anchor(number), metadata };
             block.instructions.insert(block.instructions.len() - declared, anchor);
         }
         block.instructions.push(found);

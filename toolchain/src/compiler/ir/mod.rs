@@ -46,6 +46,8 @@ use std::path::Path;
 pub const UNOPTIMISED_IR: [&str; 3] = ["-emit-llvm", "-Xclang", "-disable-llvm-passes"];
 
 const BACK_END: [&str; 2] = ["-Xclang", "-disable-llvm-passes"];
+/// Later back ends would repeat a comment at the start of each block, even if its register has changed.
+const COMMENTS: [&str; 5] = ["-fverbose-asm", "-mllvm", "-livedebugvalues-input-bb-limit=0", "-mllvm", "-livedebugvalues-input-dbg-value-limit=0"];
 /// From clang 17 on, the optimiser would write annotations of another kind.
 const NO_TRACKING: [&str; 2] = ["-Xclang", "-fexperimental-assignment-tracking=disabled"];
 
@@ -123,7 +125,7 @@ impl Toolchain {
         let mut back_end = clang_on(&module, &BACK_END)?;
         match drafts.is_empty() {
             true => back_end.arg("-fno-verbose-asm"),
-            false => back_end.arg("-fverbose-asm").args(registers::PRINT_MACHINE_CODE),
+            false => back_end.args(COMMENTS).args(registers::PRINT_MACHINE_CODE),
         };
         let mut outcome = capture(&mut back_end)?;
         let listings = registers::take_listings(&mut outcome.stderr);

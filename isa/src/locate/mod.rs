@@ -133,27 +133,47 @@ impl Locator {
         let Forms { reference, allocated, .. } = self.function_at(pc);
         let (now, origin) = allocated.point_of(serial);
         let here = reference.point_of(origin.instance)?;
-        let mut search =
-            Search { reference, allocated, here, now, known: FxHashMap::default(), repeated: 0 };
-        let mark = reference.computation(reference.variable(instance, piece)?, here)?;
-        let (formula, operands) = Mark::decode(mark)?;
-        let mut words = |words: &[Operand]| search.words(words);
-        Some(Marked { formula, operands: operands.map(&mut words).collect::<Option<_>>()? })
+        let (now, known) = (Some(now), FxHashMap::default());
+        let mut search = Search { reference, allocated, here, now, known, repeated: 0 };
+        search.with_source(reference.variable(instance, piece)?, |search, mark| {
+            let (formula, operands) = Mark::decode(mark)?;
+            let operands = operands.map(|words| search.words(words)).collect::<Option<_>>()?;
+            Some(Marked { formula, operands })
+        })
     }
 }
 
 struct Search<'a> {
     reference: &'a Reference,
     allocated: &'a Allocated,
-    /// Where the thread stands, in each of the two.
+    /// Where the thread stands, in each of the two. With no `now`, `here` is a place that it has
+    /// left, and no register can be read.
     here: Point,
-    now: Point,
+    now: Option<Point>,
     /// The registers that were looked for so far in the allocated form.
     known: FxHashMap<Reg, Option<Word>>,
     repeated: u32,
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    /// Shows `look` the operation that has given `reg` its value. If its sources have changed since,
+    /// they can still be worked out from what never does, such as the thread's index.
+    fn with_source<T>(
+        &mut self,
+        reg: Reg,
+        look: impl FnOnce(&mut Self, &'a Op) -> Option<T>,
+    ) -> Option<T> {
+        if let Some(op) = self.reference.computation(reg, self.here) {
+            return look(self, op);
+        }
+        let [write] = self.reference.reaching(reg, self.here, &[])?[..] else { return None };
+        let present = (self.here, self.now);
+        (self.here, self.now) = (write, None);
+        let found = look(self, self.reference.op(write));
+        (self.here, self.now) = present;
+        found
+    }
+
     fn words(&mut self, operands: &[Operand]) -> Option<Vec<Word>> {
         let word = |&operand: &Operand| match operand {
             Operand::Reg(reg) => self.held(reg).or_else(|| self.repeat(reg)),
@@ -164,7 +184,8 @@ impl Search<'_> {
 
     /// The register or spill slot that holds what `reg` does in the reference.
     fn held(&mut self, reg: Reg) -> Option<Word> {
-        let Self { reference, allocated, here, now, .. } = *self;
+        let Self { reference, allocated, here, .. } = *self;
+        let now = self.now?;
         let look = || {
             let describe = |point: Point| {
                 let write = Write { instance: reference.op(point).origin.instance, reg };
@@ -182,7 +203,10 @@ impl Search<'_> {
         if self.repeated > MOST_REPEATED {
             return None;
         }
-        let op = self.reference.computation(reg, self.here)?;
+        self.with_source(reg, |search, op| search.result(op, reg))
+    }
+
+    fn result(&mut self, op: &Op, reg: Reg) -> Option<Word> {
         let word = op.dst.iter().position(|&written| written == reg)?;
         match op.opcode {
             Opcode::Alu(Alu::Mov) => self.words(&op.src)?.pop(),

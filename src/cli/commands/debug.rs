@@ -9,6 +9,7 @@ use crate::files;
 use crate::sources::Sources;
 use crate::workload::Workload;
 use crate::{Error, Gpu, Result};
+use fermisim_isa::VARIABLES_PRAGMA;
 use fermisim_runtime::cuda;
 use fermisim_sim::probe::Probes;
 use fermisim_toolchain::{BuildOptions, Variables};
@@ -59,6 +60,10 @@ fn is_program(path: &Path, build: &BuildOptions) -> bool {
         || (is_read && (start == *b"\x7fELF" || start.starts_with(b"#!")))
 }
 
+fn needs_source(hint: &str) -> Error {
+    Error::input("`-G` is for source code, and this has been compiled already").hint(hint)
+}
+
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     if arguments.engine.sample {
         return Err(Error::input("the debugger shows every cycle, so it cannot `--sample`"));
@@ -79,9 +84,18 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let (mut gpu, probes) =
         (Gpu::with_options(&device, &options)?, arguments.probes.add_to(Probes::default()));
     if let Some(workload) = workload {
+        let is_kept = build.variables == Variables::Kept;
         let workload = workload.compiled_with(build);
+        let is_plain = |(_, ptx): (String, String)| !ptx.contains(VARIABLES_PRAGMA);
+        if is_kept && workload.module_text(device.compute_capability())?.is_some_and(is_plain) {
+            return Err(needs_source("make a `.cu` or `.cl` file the workload's `module`"));
+        }
         return debugger::attach(&mut gpu, console, workload.sources(), probes)
             .run_workload(&workload, gpu);
+    }
+    let has_source = arguments.subject.iter().any(|path| build.language_of(path).is_some());
+    if build.variables == Variables::Kept && !has_source {
+        return Err(needs_source("build the program with `fermisim cc -G`"));
     }
     let prepared = fermisim_toolchain::prepare_program(&arguments.subject, &build, &cuda::LIBRARY);
     let mut program = prepared.map_err(from_toolchain)?;

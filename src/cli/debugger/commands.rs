@@ -75,7 +75,7 @@ const COMMANDS: [(&str, &str, &str); 31] = [
     ("frame f", "[NUMBER]", "look at the variables of one of those calls"),
     ("up", "[COUNT]", "at those of the caller"),
     ("down", "[COUNT]", "at those of the function that it has called"),
-    ("list l", "[LINE]", "the source around this warp"),
+    ("list l", "[[FILE:]LINE]", "the source around this warp"),
     ("disassemble disas", "", "the lowered instructions around it"),
     ("quit q exit", "", ""),
 ];
@@ -106,7 +106,7 @@ fn full_name(word: &str) -> Result<&'static str> {
     })
 }
 
-fn whole_number<T: std::str::FromStr>(text: &str) -> Result<T> {
+pub fn whole_number<T: std::str::FromStr>(text: &str) -> Result<T> {
     text.parse().map_err(|_| Error::input(format!("`{text}` is not a whole number that fits here")))
 }
 
@@ -125,7 +125,8 @@ fn is_gone(symbols: &KernelSymbols, pc: u32, frame: usize, name: &str) -> bool {
         return false;
     };
     let Home::Pieces(pieces) = &variable.home else { return false };
-    symbols.has_passed_a_change(pc, frame, variable) || pieces.iter().all(|piece| symbols.find(pc, described.instance, piece.number).is_none())
+    symbols.has_passed_a_change(pc, frame, variable)
+        || pieces.iter().all(|piece| symbols.find(pc, described.instance, piece.number).is_none())
 }
 
 impl Session {
@@ -153,10 +154,7 @@ impl Session {
             "info" => tables::info(self, scope, rest)?,
             "backtrace" => tables::stack(scope.thread()?.0) + &show::calls(scope),
             "disassemble" => show::instructions(scope.thread()?.0),
-            "list" => {
-                let line = (!rest.is_empty()).then(|| whole_number(rest)).transpose()?;
-                self.source_around(scope, scope.thread()?.0, line)
-            }
+            "list" => self.source_around(scope, rest)?,
             "break" | "tbreak" => self.add_breakpoint(device, rest, name == "tbreak")?,
             "watch" => self.add_watchpoint(device, rest)?,
             "delete" => self.delete(rest)?,

@@ -107,8 +107,13 @@ impl Scope<'_> {
 
     /// `.` and `->` alike.
     pub fn member(&self, mut record: Value, name: &str) -> Outcome<Value> {
-        if matches!(record.ty, Type::Pointer { .. } | Type::Array { .. }) {
+        let is_vector =
+            |ty: &Type| matches!(ty, Type::Array { of, .. } if Number::decode(of, 0).is_some());
+        if pointee(&record.ty).is_some() && !is_vector(&record.ty) {
             record = self.element(&record, 0)?;
+        }
+        if let Some(index) = component(name).filter(|_| is_vector(&record.ty)) {
+            return self.element(&record, index);
         }
         let members = self.named_members(&record.ty);
         let Some(member) = members.iter().find(|member| member.name == name) else {
@@ -190,6 +195,13 @@ impl Scope<'_> {
             _ => apply(operator, (&left.ty, a), (&right.ty, b)),
         }
     }
+}
+
+/// The index of `y` or `s1` in a vector of OpenCL C.
+fn component(name: &str) -> Option<i128> {
+    let lettered = ["x", "y", "z", "w"].into_iter().zip(0..).find(|&(known, _)| known == name);
+    let numbered = || i128::from_str_radix(name.strip_prefix(['s', 'S'])?, 16).ok();
+    lettered.map(|(_, index)| index).or_else(numbered)
 }
 
 fn pointee(ty: &Type) -> Option<&Type> {

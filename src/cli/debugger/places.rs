@@ -29,7 +29,7 @@ pub struct Place {
     spots: HashMap<CodeId, Spots>,
 }
 
-fn is_same_file(one: &str, other: &str) -> bool {
+pub fn is_same_file(one: &str, other: &str) -> bool {
     let [one, other] = [one, other].map(|name| Path::new(name.trim_start_matches("./")));
     one.ends_with(other) || other.ends_with(one)
 }
@@ -100,6 +100,15 @@ impl Place {
         let first = all.first().map(|symbols| (&symbols.kernel, symbols.kernel.line(0).file));
         let (kernel, file) =
             current.or(first).ok_or_else(|| Error::input("no kernel has been loaded"))?;
+        // A library's kernel may be in view, while a line is meant to be in the user's own code.
+        let own_file = all
+            .iter()
+            .filter(|symbols| symbols.descriptions().next().is_some())
+            .find_map(|symbols| {
+                let mut lines = symbols.stops.frames.keys().map(|&pc| symbols.kernel.line(pc));
+                lines.find(|line| !line.is_ptx).map(|line| line.file)
+            });
+        let file = own_file.filter(|_| file == kernel.ptx().name).unwrap_or(file);
         let (file, line) = text.rsplit_once(':').unwrap_or((file, text));
         let (named, text) = match (text.strip_prefix('*'), line.parse()) {
             (Some(number), _) => instruction(kernel, number)?,

@@ -1,9 +1,12 @@
 //! Where a warp is.
 
+use super::commands::whole_number;
+use super::places::is_same_file;
 use super::print::print;
 use super::scope::Scope;
 use super::thread::{Call, active_lanes};
 use super::{Session, say};
+use crate::Result;
 use fermisim_isa::machine::{Opcode, Space};
 use fermisim_sim::probe::{Line, Paused, WarpView};
 
@@ -126,27 +129,31 @@ impl Session {
         }
     }
 
-    pub(super) fn source_around(
-        &self,
-        scope: &Scope<'_>,
-        warp: WarpView<'_>,
-        middle: Option<u32>,
-    ) -> String {
+    /// `middle` is `14` or `file.cu:14`, or empty for the line in view.
+    pub(super) fn source_around(&self, scope: &Scope<'_>, middle: &str) -> Result<String> {
+        let (warp, _) = scope.thread()?;
         let here = line_in_view(scope, warp);
-        let middle = middle.unwrap_or(here.number);
+        let (listed, number) = match middle.rsplit_once(':') {
+            Some(("ptx", number)) => (Line { is_ptx: true, ..here }, number),
+            Some((file, number)) if !is_same_file(file, here.file) => {
+                (Line { file, number: 0, is_ptx: false }, number)
+            }
+            other => (here, other.map_or(middle, |(_, number)| number)),
+        };
+        let middle = if middle.is_empty() { here.number } else { whole_number(number)? };
         let show = |number: u32| {
-            let marker = if number == here.number { "=>" } else { "  " };
+            let marker = if (Line { number, ..listed }) == here { "=>" } else { "  " };
             Some(format!(
                 "{marker} {number:>4}  {}\n",
-                self.sources.text(warp.kernel, Line { number, ..here })?
+                self.sources.text(warp.kernel, Line { number, ..listed })?
             ))
         };
         let lines: Option<String> = (middle.saturating_sub(CONTEXT).max(1)
             ..=middle.saturating_add(CONTEXT))
             .map(show)
             .collect();
-        lines.unwrap_or_else(|| {
-            format!("`{}` was not found; `disassemble` needs no source", here.file)
-        })
+        Ok(lines.unwrap_or_else(|| {
+            format!("`{}` was not found; `disassemble` needs no source", listed.file)
+        }))
     }
 }

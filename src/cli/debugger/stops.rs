@@ -73,10 +73,13 @@ impl Stops {
             }
         }
         for ((line, round), own) in visits {
+            let is_on_line = |pc: u32| symbols.frames(pc).iter().any(|frame| visit(frame) == line);
+            let is_own = |pc: u32| !ops[pc as usize].origin.is_aside && is_on_line(pc);
             let goes_on_from = |&before: &u32| {
                 before < block.start
                     && round == self.round(block.start)
-                    && symbols.frames(before).iter().any(|frame| visit(frame) == line)
+                    && is_on_line(before)
+                    && self.block_of(before).rev().any(is_own)
             };
             if predecessors.is_empty() || !predecessors.iter().all(goes_on_from) {
                 let (pc, frame) = best_of(&own, ops, block.clone());
@@ -91,7 +94,8 @@ impl Stops {
 
     /// The basic block that `pc` is in.
     pub fn block_of(&self, pc: u32) -> Range<u32> {
-        self.block_starts.range(..=pc).next_back().copied().unwrap_or(pc)..self.rest_of_block(pc).end
+        self.block_starts.range(..=pc).next_back().copied().unwrap_or(pc)
+            ..self.rest_of_block(pc).end
     }
 
     /// The operations from `pc` to the end of its block.

@@ -29,7 +29,8 @@ impl SharedSession {
         code_of: fn(ExitStatus) -> u8,
     ) -> Result<ExitCode> {
         self.lock().is_program = true;
-        let settings = Settings { real_clocks, console: Arc::new(Stderr), is_debugged: true };
+        let settings =
+            Settings { real_clocks, console: Arc::new(Stderr(self.clone())), is_debugged: true };
         let Finished { status, mut gpu, is_complete, .. } = cuda::run(program, gpu, settings)?;
         let mut code = 0;
         if self.lock().ending.is_none() {
@@ -79,11 +80,14 @@ fn verdict(
 }
 
 /// There is no progress bar to make way for.
-struct Stderr;
+struct Stderr(SharedSession);
 
 impl Console for Stderr {
     fn warn(&self, text: &str) {
-        terminal::warn(text);
+        // The session has stopped at a fault before the program hears of it.
+        if self.0.lock().stop.news.trim_end() != text.trim_end() {
+            terminal::warn(text);
+        }
     }
 
     fn make_way(&self) {}

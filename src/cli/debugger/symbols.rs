@@ -92,7 +92,8 @@ impl<'a> Described<'a> {
 
     /// Those of the innermost scope come first.
     pub fn variables(self) -> impl Iterator<Item = &'a Variable> {
-        let all = self.scope_numbers().flat_map(move |number| &self.description.scopes[number].variables);
+        let all =
+            self.scope_numbers().flat_map(move |number| &self.description.scopes[number].variables);
         all.filter(|variable| variable.name != POSITION)
     }
 }
@@ -162,7 +163,8 @@ impl KernelSymbols {
     /// The line whose values the variables of `call` have at `pc`.
     fn position(&self, pc: u32, call: Described<'_>) -> Option<u32> {
         let variables = &call.description.scopes[call.outermost].variables;
-        let Home::Pieces(pieces) = &variables.iter().find(|found| found.name == POSITION)?.home else {
+        let Home::Pieces(pieces) = &variables.iter().find(|found| found.name == POSITION)?.home
+        else {
             return None;
         };
         let marked = self.find(pc, call.instance, pieces.first()?.number)?;
@@ -189,9 +191,7 @@ impl KernelSymbols {
     /// Whether operation `pc` has changed places with a store to the thread's own memory.
     pub fn has_passed_a_local_store(&self, pc: u32) -> bool {
         let ops = &self.kernel.compiled().ops;
-        let is_store = |op: &Op| {
-            matches!(op.opcode, Opcode::Store(to) if matches!(to.space, Space::Local | Space::Generic))
-        };
+        let is_store = |op: &Op| matches!(op.opcode, Opcode::Store(to) if matches!(to.space, Space::Local | Space::Generic));
         let own = ops[pc as usize].origin.instance;
         self.stops.block_of(pc).any(|other| {
             let op = &ops[other as usize];

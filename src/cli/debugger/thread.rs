@@ -102,7 +102,9 @@ impl Scope<'_> {
                 reader.contents(formula, &[], variable.ty.bytes()).ok_or(OPTIMISED_AWAY)
             }
             Home::Pieces(_) if self.is_switched_off() => Err(SWITCHED_OFF),
-            Home::Pieces(_) if symbols.has_passed_a_change(call.pc, call.frame, variable) => Err(OPTIMISED_AWAY),
+            Home::Pieces(_) if symbols.has_passed_a_change(call.pc, call.frame, variable) => {
+                Err(OPTIMISED_AWAY)
+            }
             Home::Pieces(pieces) => reader.assemble(pieces, variable.ty.bytes()).ok_or(
                 if is_own_line && described.description.has_anchors {
                     NOT_SET
@@ -154,16 +156,13 @@ impl Reader<'_> {
 
     fn piece(&self, piece: &Piece, length: Option<u64>) -> Option<Contents> {
         let symbols = self.scope.symbols.as_ref()?;
-        let marked = symbols.find(
-            self.call.pc,
-            self.described.instance,
-            piece.number,
-        )?;
+        let marked = symbols.find(self.call.pc, self.described.instance, piece.number)?;
         let formula = self.described.description.formulas.get(marked.formula as usize)?;
         let operands = marked.operands.iter().map(|words| self.words(words));
         let is_current = |contents: &Contents| match *contents {
             Contents::At(address) if space_of(address) == Space::Local => {
-                self.described.description.has_anchors || !symbols.has_passed_a_local_store(self.call.pc)
+                self.described.description.has_anchors
+                    || !symbols.has_passed_a_local_store(self.call.pc)
             }
             _ => true,
         };

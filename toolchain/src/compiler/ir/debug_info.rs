@@ -122,21 +122,21 @@ pub struct Annotation<'a> {
 impl Annotation<'_> {
     /// A call of `llvm.dbg.value` that says the same of this `operand` and this `variable`.
     pub fn as_value(&self, operand: &str, variable: &str) -> String {
-    let inside = self.expression.trim_start_matches("!DIExpression(").trim_end_matches(')');
-    let mut steps: Vec<&str> = inside.split(", ").filter(|step| !step.is_empty()).collect();
-    // NVIDIA's DWARF names a variable's address space with these four.
-    if let Some(last) = steps.iter().position(|&step| step == "DW_OP_xderef") {
-        steps.drain(last.saturating_sub(3)..=last);
+        let inside = self.expression.trim_start_matches("!DIExpression(").trim_end_matches(')');
+        let mut steps: Vec<&str> = inside.split(", ").filter(|step| !step.is_empty()).collect();
+        // NVIDIA's DWARF names a variable's address space with these four.
+        if let Some(last) = steps.iter().position(|&step| step == "DW_OP_xderef") {
+            steps.drain(last.saturating_sub(3)..=last);
+        }
+        if self.is_declaration {
+            let end = steps.iter().position(|&step| step == "DW_OP_LLVM_fragment");
+            steps.insert(end.unwrap_or(steps.len()), "DW_OP_deref");
+        }
+        let expression = format!("!DIExpression({})", steps.join(", "));
+        format!(
+            "call void @llvm.dbg.value(metadata {operand}, metadata {variable}, metadata {expression})"
+        )
     }
-    if self.is_declaration {
-        let end = steps.iter().position(|&step| step == "DW_OP_LLVM_fragment");
-        steps.insert(end.unwrap_or(steps.len()), "DW_OP_deref");
-    }
-    let expression = format!("!DIExpression({})", steps.join(", "));
-    format!(
-        "call void @llvm.dbg.value(metadata {operand}, metadata {variable}, metadata {expression})"
-    )
-}
 }
 
 impl IrInstruction {

@@ -24,7 +24,7 @@ pub fn variables_and_lines(module: &mut Module, assignments: &Assignments, is_us
         if files.next().is_some_and(|(file, _)| is_users(file)) {
             drop(files);
             add_anchors(function, &info);
- declare_again_at_end(function);
+            declare_again_at_end(function);
             let unchanged = assignments.unchanged.get(function.name()).cloned().unwrap_or_default();
             let is_kept =
                 |node: &str| info.number(node, "arg").is_none_or(|n| !unchanged.contains(&n));
@@ -53,7 +53,6 @@ fn pin_variables(function: &mut Function, is_kept: impl Fn(&str) -> bool) {
             targets.insert(address.to_owned(), vec![found.operand.to_owned()]);
             // The optimiser would replace a declaration with annotations of the values stored.
             instruction.text = found.as_value(found.operand, found.variable);
-            
         }
     }
     for block in &mut function.blocks {

@@ -47,7 +47,13 @@ pub const UNOPTIMISED_IR: [&str; 3] = ["-emit-llvm", "-Xclang", "-disable-llvm-p
 
 const BACK_END: [&str; 2] = ["-Xclang", "-disable-llvm-passes"];
 /// Later back ends would repeat a comment at the start of each block, even if its register has changed.
-const COMMENTS: [&str; 5] = ["-fverbose-asm", "-mllvm", "-livedebugvalues-input-bb-limit=0", "-mllvm", "-livedebugvalues-input-dbg-value-limit=0"];
+const COMMENTS: [&str; 5] = [
+    "-fverbose-asm",
+    "-mllvm",
+    "-livedebugvalues-input-bb-limit=0",
+    "-mllvm",
+    "-livedebugvalues-input-dbg-value-limit=0",
+];
 /// From clang 17 on, the optimiser would write annotations of another kind.
 const NO_TRACKING: [&str; 2] = ["-Xclang", "-fexperimental-assignment-tracking=disabled"];
 
@@ -100,7 +106,8 @@ impl Toolchain {
         opencl_printf::call_vprintf(&mut module)?;
         let is_users = |file: &str| self.is_users(file.as_ref());
         let is_described = options.variables != Variables::Unnamed;
-        let assignments = if is_described { Assignments::new(&module) } else { Assignments::default() };
+        let assignments =
+            if is_described { Assignments::new(&module) } else { Assignments::default() };
         let hidden = before_optimising(&mut module);
         match options.variables {
             Variables::Unnamed => {}
@@ -135,7 +142,6 @@ impl Toolchain {
         report(outcome, &failure)?;
         let mut ptx = cycles::rejoin(&output()?);
         if !drafts.is_empty() {
-            
             let has_anchors = options.variables == Variables::Kept;
             drafts.values_mut().for_each(|draft| draft.description.has_anchors = has_anchors);
             ptx = marks::add(&ptx, &listings, drafts);

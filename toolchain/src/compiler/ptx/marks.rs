@@ -2,8 +2,8 @@
 //! description. `isa/src/ptx/marks.rs` reads those.
 
 use super::formulas::{self, Comment};
-use super::registers::{self, Registers};
 use super::order;
+use super::registers::{self, Registers};
 use crate::description::{Description, Formula, Home, Piece};
 use fermisim_isa::{MARK_PRAGMA, SYMBOLS_PRAGMA, VARIABLES_PRAGMA};
 use std::collections::HashMap;
@@ -21,7 +21,11 @@ pub struct Draft {
 }
 
 /// `listings` has the back end's own form of each function.
-pub fn add(ptx: &str, listings: &HashMap<String, String>, mut drafts: HashMap<String, Draft>) -> String {
+pub fn add(
+    ptx: &str,
+    listings: &HashMap<String, String>,
+    mut drafts: HashMap<String, Draft>,
+) -> String {
     let (mut marked, mut lines, mut name) = (String::new(), ptx.lines(), "");
     while let Some(line) = lines.next() {
         marked.extend([line, "\n"]);

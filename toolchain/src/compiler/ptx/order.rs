@@ -28,14 +28,16 @@ pub fn restore<'a>(body: &'a [&'a str]) -> Vec<(&'a str, &'a [&'a str])> {
     for block in body.chunk_by(|_, next| !starts_block(next)) {
         // Where each line is to go: after which other, and in what order there.
         let mut goals: Vec<(usize, u64)> = (0..block.len()).map(|line| (line, 0)).collect();
-        let mut runs: Vec<_> = (0..block.len()).filter_map(|at| Some((place(block[at])?, at))).collect();
+        let mut runs: Vec<_> =
+            (0..block.len()).filter_map(|at| Some((place(block[at])?, at))).collect();
         runs.sort_unstable();
         let mut latest = HashMap::<u64, usize>::new();
         for ((in_ir, index), start) in runs {
             let rest = (start + 1..block.len()).take_while(|&at| {
                 let line = block[at].trim_start();
                 // The comments may have labels and `.loc`s between them.
-                place(line).is_none() && (comment(line).is_some() || line.starts_with(".loc") || line.ends_with(':'))
+                place(line).is_none()
+                    && (comment(line).is_some() || line.starts_with(".loc") || line.ends_with(':'))
             });
             let own: Vec<usize> = rest.filter(|&at| comment(block[at]).is_some()).collect();
             let end = latest.entry(in_ir).or_default();
@@ -63,11 +65,13 @@ mod tests {
 
     #[test]
     fn a_run_that_came_too_soon_waits_for_the_earlier_ones_of_its_block() {
-        let [late, early, other] = [7, 3, (1_u64 << 32) + 1].map(|at| format!("//DEBUG_VALUE: f:order <- {at}"));
+        let [late, early, other] =
+            [7, 3, (1_u64 << 32) + 1].map(|at| format!("//DEBUG_VALUE: f:order <- {at}"));
         let (one, two) = ("//DEBUG_VALUE: f:0 <- 1", "//DEBUG_VALUE: f:0 <- 2");
         let body = [&late, two, "mov.u32 %r1, 5;", &early, one, "bar.sync 0;", &other, one, "ret;"];
         let restored = restore(&body);
-        let lines: Vec<&str> = restored.iter().map(|found| found.0).filter(|line| place(line).is_none()).collect();
+        let lines: Vec<&str> =
+            restored.iter().map(|found| found.0).filter(|line| place(line).is_none()).collect();
         assert_eq!(lines, [body[2], one, two, body[5], one, body[8]]);
         let (_, passed) = restored.iter().find(|found| found.0 == two).unwrap();
         assert!(passed.iter().any(|line| writes(line, "%r1")));

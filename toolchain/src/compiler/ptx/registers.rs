@@ -29,7 +29,8 @@ pub fn take_listings(printed: &mut Vec<u8>) -> HashMap<String, String> {
     let (mut parts, mut listings) = (text.split("# *** IR Dump After "), HashMap::new());
     printed.extend(parts.next().unwrap_or_default().as_bytes());
     for part in parts {
-        let (listing, end) = part.split_once("# End machine code for function ").unwrap_or_default();
+        let (listing, end) =
+            part.split_once("# End machine code for function ").unwrap_or_default();
         let (name, rest) = end.split_once(".\n\n").unwrap_or_default();
         listings.insert(name.to_owned(), listing.to_owned());
         printed.extend(rest.as_bytes());
@@ -48,7 +49,9 @@ pub fn find(listing: &str, body: &[&str]) -> Registers {
     let code = listing.lines().filter(|line| !line.trim_start().starts_with("DBG_"));
     let virtuals: BTreeSet<(&str, u32)> = code
         .flat_map(names)
-        .filter_map(|name| name.split_once(':').and_then(|(id, class)| Some((class, id.parse().ok()?))))
+        .filter_map(|name| {
+            name.split_once(':').and_then(|(id, class)| Some((class, id.parse().ok()?)))
+        })
         .collect();
     let named: BTreeSet<(&str, u32)> = (body.iter().filter(|line| comment(line).is_none()))
         .flat_map(|line| names(line))

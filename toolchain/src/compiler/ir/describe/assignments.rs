@@ -43,9 +43,11 @@ impl Assignments {
             for variable in &variables {
                 let spans = all.spans.entry(key(&info, variable.node)).or_default();
                 spans.extend(variable.escapes.then_some(ANY_LINE));
-                for (_, line) in variable.writes.iter().filter_map(|(_, at)| info.file_and_line(at)) {
+                for (_, line) in variable.writes.iter().filter_map(|(_, at)| info.file_and_line(at))
+                {
                     // To pass the start or the end of a loop is to pass all that it assigns.
-                    let around = loops.iter().filter(|&&(first, last)| (first..=last).contains(&line));
+                    let around =
+                        loops.iter().filter(|&&(first, last)| (first..=last).contains(&line));
                     let ends = around.flat_map(|&(first, last)| [first, last]);
                     spans.extend(ends.chain([line]).map(|line| (line, line)));
                 }
@@ -80,7 +82,13 @@ pub fn declared(function: &Function) -> Vec<Declared<'_>> {
             if let Some(annotation) = found.annotation() {
                 targets.insert(value_of(annotation.operand), variables.len());
                 let (node, writes) = (annotation.variable, Vec::new());
-                variables.push(Declared { node, declaration: found, block, writes, escapes: false });
+                variables.push(Declared {
+                    node,
+                    declaration: found,
+                    block,
+                    writes,
+                    escapes: false,
+                });
                 continue;
             }
             for pointer in names(&found.text, b'%').map(|at| &found.text[at]) {

@@ -52,8 +52,10 @@ impl<'a> Doubts<'a> {
     /// Whether `operand` may follow from a loop's counter.
     pub fn may_count(&self, operand: &str) -> bool {
         let (ty, value) = take_type(operand);
-        let is_computed = |found: &&IrInstruction| !matches!(found.opcode(), "alloca" | "load" | "call" | "tail");
-        (ty.starts_with("ptr") || integer_bits(ty).is_some()) && self.definitions.get(value).is_some_and(is_computed)
+        let is_computed =
+            |found: &&IrInstruction| !matches!(found.opcode(), "alloca" | "load" | "call" | "tail");
+        (ty.starts_with("ptr") || integer_bits(ty).is_some())
+            && self.definitions.get(value).is_some_and(is_computed)
     }
 
     /// The back end loses sight of a variable's address once that has been cast.
@@ -61,8 +63,11 @@ impl<'a> Doubts<'a> {
         let defines = |operand: &str, opcode: &str| {
             self.definitions.get(value_of(operand)).filter(|found| found.opcode() == opcode)
         };
-        let cast = defines(operand, "bitcast").and_then(|cast| cast.operands()[0].rsplit_once(" to "));
-        cast.map(|(from, _)| from).filter(|from| defines(from, "alloca").is_some()).unwrap_or(operand)
+        let cast =
+            defines(operand, "bitcast").and_then(|cast| cast.operands()[0].rsplit_once(" to "));
+        cast.map(|(from, _)| from)
+            .filter(|from| defines(from, "alloca").is_some())
+            .unwrap_or(operand)
     }
 
     /// Whether `value` has one use, or copies of one, of which `holds` is true.

@@ -6,6 +6,7 @@
 
 mod assignments;
 mod doubts;
+mod joins;
 mod scopes;
 mod statics;
 mod types;
@@ -41,7 +42,8 @@ impl NewNodes {
     }
 
     fn add_to(self, module: &mut Module) {
-        let mut added: Vec<_> = self.0.iter().map(|(text, name)| format!("{name} = {text}")).collect();
+        let mut added: Vec<_> =
+            self.0.iter().map(|(text, name)| format!("{name} = {text}")).collect();
         added.sort();
         module.lines.extend(added);
     }
@@ -69,9 +71,12 @@ pub fn run(
         drafts.extend(writer.relocate(function).then(|| {
             let unchanged = assignments.unchanged.get(function.name());
             writer.end_values_at_joins(function);
+            writer.follow_phis(function);
             (name, writer.annotate(function, unchanged))
         }));
-        let stays = |found: &IrInstruction| !found.is_annotation() || found.annotation().is_some_and(|at| is_new(at.variable));
+        let stays = |found: &IrInstruction| {
+            !found.is_annotation() || found.annotation().is_some_and(|at| is_new(at.variable))
+        };
         function.blocks.iter_mut().for_each(|block| block.instructions.retain(stays));
         let order = nodes.add(format!("!DILocalVariable(name: \"{ORDER}\", scope: {node})"));
         witnesses::number_runs(function, &order);
@@ -130,31 +135,6 @@ impl Writer<'_, '_> {
         Some((self.scopes.variable(found.variable, instruction.attached("!dbg")?)?, found))
     }
 
-    /// Has each witness of a join say that its variable's value is gone, before the annotations
-    /// beside it say what is left.
-    fn end_values_at_joins(&self, function: &mut Function) {
-        let all = function.instructions().filter_map(|found| self.identify(found));
-        let in_memory: HashSet<_> = all.filter(|(_, at)| at.is_declaration).map(|(id, _)| id).collect();
-        let both = |a: &IrInstruction, b: &IrInstruction| a.is_annotation() && b.is_annotation();
-        for run in function.blocks.iter_mut().flat_map(|block| block.instructions.chunk_by_mut(both)) {
-            let all = run.iter().filter_map(|found| self.identify(found));
-            let wholly = all.filter(|(_, at)| !at.expression.contains("_fragment"));
-            let renewed: HashSet<_> = wholly.map(|(id, _)| id).collect();
-            for index in 0..run.len() {
-                let witness = run[index].annotation();
-                let Some(&node) = witness.and_then(|at| self.source.witnessed.get(at.variable)) else {
-                    continue;
-                };
-                let id = run[index].attached("!dbg").and_then(|at| self.scopes.variable(node, at));
-                if id.is_some_and(|id| !renewed.contains(&id) && !in_memory.contains(&id)) {
-                    let gone = run[index].annotation().map(|at| at.as_value("i64 undef", node));
-                    run[index].text = gone.unwrap_or_default();
-                    run[..=index].rotate_right(1);
-                }
-            }
-        }
-    }
-
     /// Renames the variables in annotations. `unchanged` is given for a kernel.
     fn annotate(mut self, function: &mut Function, unchanged: Option<&HashSet<usize>>) -> Draft {
         let (mut draft, function_node) = (Draft::default(), self.function);
@@ -194,14 +174,25 @@ impl Writer<'_, '_> {
                 draft.variables.len() - 1
             });
             let variable = format!("!DILocalVariable(name: \"{number}\", scope: {function_node})");
-            rewritten.push(Some(values::rewrite(&found, &self.nodes.add(variable), &doubts, self.source.needs_lists)));
+            rewritten.push(Some(values::rewrite(
+                &found,
+                &self.nodes.add(variable),
+                &doubts,
+                self.source.needs_lists,
+            )));
         }
         // What the back end puts before an annotation takes its location, so that is the next one's.
         let nowhere = self.nodes.add(format!("!DILocation(line: 0, scope: {function_node})"));
         let mut location = nowhere.clone();
-        for instruction in function.blocks.iter_mut().flat_map(|block| &mut block.instructions).rev() {
+        for instruction in
+            function.blocks.iter_mut().flat_map(|block| &mut block.instructions).rev()
+        {
             if !instruction.is_annotation() {
-                location = instruction.attached("!dbg").filter(|node| is_new(node)).unwrap_or(&nowhere).into();
+                location = instruction
+                    .attached("!dbg")
+                    .filter(|node| is_new(node))
+                    .unwrap_or(&nowhere)
+                    .into();
             } else if let Some(text) = rewritten.pop().flatten() {
                 instruction.text = text;
                 instruction.set_location(&location);
@@ -220,4 +211,3 @@ fn is_only_read(function: &Function, address: &str) -> bool {
         split(list.unwrap_or_default(), b',').into_iter().find(|p| value_of(p) == address);
     parameter.is_some_and(|text| text.contains(" readonly ") || text.contains(" readnone "))
 }
-

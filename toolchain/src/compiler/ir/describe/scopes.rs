@@ -2,9 +2,9 @@
 
 use super::Assignments;
 use super::statics::{self, Static};
+use super::types::{Types, name_of};
 use super::values;
 use super::witnesses::JOIN;
-use super::types::{Types, name_of};
 use crate::compiler::ir::debug_info::DebugInfo;
 use crate::compiler::ir::locations::{IsUsers, users_own};
 use crate::description::{Description, Home, Scope, Variable, quotable};
@@ -20,8 +20,8 @@ pub struct Source<'a> {
     pub info: &'a DebugInfo<'a>,
     pub is_users: IsUsers<'a>,
     pub needs_lists: bool,
- assignments: &'a Assignments,
- /// For the node of each witness of joins, that of its variable.
+    assignments: &'a Assignments,
+    /// For the node of each witness of joins, that of its variable.
     pub witnessed: HashMap<&'a str, &'a str>,
     /// The local variables of each scope.
     locals: HashMap<&'a str, Vec<&'a str>>,
@@ -29,11 +29,26 @@ pub struct Source<'a> {
 }
 
 impl<'a> Source<'a> {
-    pub fn new(info: &'a DebugInfo<'a>, is_users: IsUsers<'a>, assignments: &'a Assignments, statics: Vec<Static<'a>>) -> Self {
+    pub fn new(
+        info: &'a DebugInfo<'a>,
+        is_users: IsUsers<'a>,
+        assignments: &'a Assignments,
+        statics: Vec<Static<'a>>,
+    ) -> Self {
         let (witnessed, locals) = Default::default();
-        let mut source = Self { info, is_users, needs_lists: values::needs_lists(info), assignments, witnessed, locals, statics };
-        let (witnesses, variables): (Vec<_>, Vec<_>) =
-            info.all("DILocalVariable").into_iter().partition(|node| name_of(info, node).starts_with(JOIN));
+        let mut source = Self {
+            info,
+            is_users,
+            needs_lists: values::needs_lists(info),
+            assignments,
+            witnessed,
+            locals,
+            statics,
+        };
+        let (witnesses, variables): (Vec<_>, Vec<_>) = info
+            .all("DILocalVariable")
+            .into_iter()
+            .partition(|node| name_of(info, node).starts_with(JOIN));
         for variable in variables {
             let name = name_of(info, variable);
             // The compiler's own, such as those of a loop over a range, have no line.
@@ -128,7 +143,7 @@ impl<'a> Scopes<'a> {
                 line: info.number(node, "line").unwrap_or(0),
                 is_argument: info.field(node, "arg").is_some(),
                 changed_at: self.source.assignments.spans(info, node),
- home: Home::Pieces(Vec::new()),
+                home: Home::Pieces(Vec::new()),
             });
         }
         variables.extend(self.statics(Some(scope)));

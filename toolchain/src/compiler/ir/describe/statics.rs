@@ -50,7 +50,14 @@ impl Static<'_> {
                 let steps = vec![Step::Symbol(symbols.len())];
                 symbols.push(symbol.clone());
                 let home = Home::Fixed(Formula { steps, is_address: true });
-                Variable { name: self.name.clone(), ty, line: 0, is_argument: false, changed_at: Vec::new(), home }
+                Variable {
+                    name: self.name.clone(),
+                    ty,
+                    line: 0,
+                    is_argument: false,
+                    changed_at: Vec::new(),
+                    home,
+                }
             }
         }
     }

@@ -27,7 +27,12 @@ pub fn needs_lists(info: &DebugInfo<'_>) -> bool {
 }
 
 /// An annotation as a call of `llvm.dbg.value`, of which the back end will make a comment.
-pub fn rewrite(found: &Annotation<'_>, variable: &str, doubts: &Doubts<'_>, as_list: bool) -> String {
+pub fn rewrite(
+    found: &Annotation<'_>,
+    variable: &str,
+    doubts: &Doubts<'_>,
+    as_list: bool,
+) -> String {
     let exact = |operand: &str| match constant_bits(operand) {
         // The comment would have only seven digits of a float.
         Some(bits) => format!("i64 {}", bits as i64),
@@ -36,7 +41,8 @@ pub fn rewrite(found: &Annotation<'_>, variable: &str, doubts: &Doubts<'_>, as_l
         }
         None => "i64 undef".into(),
     };
-    if let Some(list) = found.operand.strip_prefix("!DIArgList(").and_then(|s| s.strip_suffix(')')) {
+    if let Some(list) = found.operand.strip_prefix("!DIArgList(").and_then(|s| s.strip_suffix(')'))
+    {
         let operands: Vec<String> = split(list, b',').into_iter().map(exact).collect();
         return found.as_value(&format!("!DIArgList({})", operands.join(", ")), variable);
     }

@@ -23,7 +23,9 @@ pub fn add(module: &mut Module, is_users: IsUsers<'_>) {
     let (info, mut nodes) = (DebugInfo::new(&module.lines), super::NewNodes::default());
     for function in &mut module.functions {
         let own = subprogram(function, &info);
-        let Some(own) = own.filter(|node| info.file_of(node).is_some_and(is_users)) else { continue };
+        let Some(own) = own.filter(|node| info.file_of(node).is_some_and(is_users)) else {
+            continue;
+        };
         let mut twin = |name: &str, of: &str, scope: &str| {
             let line = info.field(of, "line").unwrap_or("0");
             nodes.add(format!("!DILocalVariable(name: \"{name}\", scope: {scope}, line: {line})"))
@@ -33,7 +35,9 @@ pub fn add(module: &mut Module, is_users: IsUsers<'_>) {
         for variable in declared(function) {
             let name = info.field(variable.node, "name").unwrap_or_default().trim_matches('"');
             let Some(scope) = info.field(variable.node, "scope") else { continue };
-            for block in frontiers.joins(variable.block, variable.writes.iter().map(|write| write.0)) {
+            for block in
+                frontiers.joins(variable.block, variable.writes.iter().map(|write| write.0))
+            {
                 let twin = twin(&format!("{JOIN}{name}"), variable.node, scope);
                 witnesses[block].push(witness(&twin, block as u64, variable.declaration));
             }
@@ -41,12 +45,15 @@ pub fn add(module: &mut Module, is_users: IsUsers<'_>) {
         let position = twin(POSITION, own, own);
         for (block, witnesses) in function.blocks.iter_mut().zip(witnesses) {
             let mut code = std::mem::take(&mut block.instructions).into_iter().peekable();
-            block.instructions.extend(std::iter::from_fn(|| code.next_if(|at| at.opcode() == "phi")));
+            block
+                .instructions
+                .extend(std::iter::from_fn(|| code.next_if(|at| at.opcode() == "phi")));
             block.instructions.extend(witnesses);
             let mut last = None;
             for found in code {
                 let line = info.file_and_line(&found).filter(|_| !found.is_annotation());
-                if let Some((_, line)) = line.filter(|&(_, line)| last.replace(line) != Some(line)) {
+                if let Some((_, line)) = line.filter(|&(_, line)| last.replace(line) != Some(line))
+                {
                     block.instructions.push(witness(&position, line.into(), &found));
                 }
                 block.instructions.push(found);
@@ -61,7 +68,9 @@ pub fn add(module: &mut Module, is_users: IsUsers<'_>) {
 pub fn number_runs(function: &mut Function, variable: &str) {
     for (number, block) in (0..).zip(&mut function.blocks) {
         for (index, found) in (0..).zip(std::mem::take(&mut block.instructions)) {
-            if found.is_annotation() && !block.instructions.last().is_some_and(IrInstruction::is_annotation) {
+            if found.is_annotation()
+                && !block.instructions.last().is_some_and(IrInstruction::is_annotation)
+            {
                 block.instructions.push(witness(variable, number << 32 | index, &found));
             }
             block.instructions.push(found);
@@ -91,7 +100,8 @@ impl Frontiers {
         for (from, block) in function.blocks.iter().enumerate() {
             edges.extend(block.successors().map(|label| (from, indices[label])));
         }
-        let dominators = dominators::simple_fast(&DiGraph::<(), (), usize>::from_edges(&edges), 0.into());
+        let dominators =
+            dominators::simple_fast(&DiGraph::<(), (), usize>::from_edges(&edges), 0.into());
         let mut of = vec![Vec::new(); function.blocks.len()];
         for (from, to) in edges {
             let nearest = dominators.immediate_dominator(to.into());
@@ -107,7 +117,7 @@ impl Frontiers {
     fn joins(&self, declares: usize, writers: impl Iterator<Item = usize>) -> BTreeSet<usize> {
         let is_after = |block: usize| {
             let mut above = self.dominators.strict_dominators(block.into()).into_iter().flatten();
- above.any(|other| other.index() == declares)
+            above.any(|other| other.index() == declares)
         };
         let (mut joins, mut pending) = (BTreeSet::new(), Vec::from_iter(writers));
         while let Some(block) = pending.pop() {

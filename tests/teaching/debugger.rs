@@ -1,16 +1,16 @@
 use crate::common::{Folder, Output};
+use crate::tools;
 use rexpect::session::{PtySession, spawn_command};
-use std::process::Command;
 
-const PROMPT: &str = "(fermisim) ";
+pub const PROMPT: &str = "(fermisim) ";
 
 /// The debugger at the other end of a pseudo-terminal.
-struct Terminal(PtySession);
+pub struct Terminal(pub PtySession);
 
 impl Terminal {
-    fn open(folder: &Folder, arguments: &str) -> Self {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_fermisim"));
-        command.args(arguments.split(' ')).current_dir(folder.path()).env("TERM", "xterm");
+    pub fn open(folder: &Folder, arguments: &str) -> Self {
+        let mut command = tools::fermisim(folder, arguments);
+        command.env("TERM", "xterm");
         let mut session = spawn_command(command, Some(120_000)).unwrap();
         session.exp_string(PROMPT).unwrap();
         Self(session)
@@ -18,7 +18,7 @@ impl Terminal {
 
     /// Types `keys` and Enter, and waits for `answers` and then the prompt.
     #[track_caller]
-    fn expect(&mut self, keys: &str, answers: &[&str]) {
+    pub fn expect(&mut self, keys: &str, answers: &[&str]) {
         self.0.send(&format!("{keys}\r")).unwrap();
         self.0.flush().unwrap();
         for answer in answers.iter().chain([&PROMPT]) {
@@ -66,20 +66,19 @@ fn control_c_stops_a_kernel_that_never_ends() {
     terminal.expect("list", &["bra Again;"]);
 }
 
-fn script(folder: &Folder, arguments: &str, commands: &str) -> Output {
-    folder
-        .write("script", commands.replace("; ", "\n"))
-        .run(&format!("debug {arguments} --script script"))
+pub fn script(folder: &Folder, arguments: &str, commands: &str) -> Output {
+    folder.write("script", commands.replace("; ", "\n"));
+    tools::run(folder, &format!("debug --script script {arguments}"))
 }
 
 /// What each command printed.
+pub fn answers_in(output: &Output) -> Vec<String> {
+    let answers = output.stdout.split(PROMPT).skip(1);
+    answers.map(|answer| answer.split_once('\n').unwrap().1.to_owned()).collect()
+}
+
 fn answers(arguments: &str, commands: &str) -> Vec<String> {
-    let output = script(&Folder::new(), arguments, commands).succeeded().stdout;
-    output
-        .split(PROMPT)
-        .skip(1)
-        .map(|answer| answer.split_once('\n').unwrap().1.to_owned())
-        .collect()
+    answers_in(&script(&Folder::new(), arguments, commands).succeeded())
 }
 
 #[test]

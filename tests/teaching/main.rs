@@ -9,6 +9,8 @@ mod browser;
 mod checkers;
 mod compare;
 mod debugger;
+mod debugger_programs;
+mod debugger_variables;
 mod ecc;
 mod lessons;
 mod report;

@@ -58,6 +58,16 @@ impl<'a> Doubts<'a> {
             && self.definitions.get(value).is_some_and(is_computed)
     }
 
+    /// If `found` widens what a load gives, and nothing else uses that: its operand, and its type.
+    pub fn widened_load<'i>(&self, found: &'i IrInstruction) -> Option<(&'i str, &'i str)> {
+        let cast = found.text.strip_prefix("sext ").or(found.text.strip_prefix("zext "))?;
+        let (narrow, wide) = cast.trim_start_matches("nneg ").split_once(" to ")?;
+        let value = value_of(narrow);
+        let is_alone =
+            self.definitions.get(value)?.opcode() == "load" && self.users[value].len() == 1;
+        is_alone.then_some((narrow, wide))
+    }
+
     /// The back end loses sight of a variable's address once that has been cast.
     pub fn uncast(&self, operand: &'a str) -> &'a str {
         let defines = |operand: &str, opcode: &str| {

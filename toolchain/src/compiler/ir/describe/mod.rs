@@ -6,7 +6,7 @@
 
 mod assignments;
 mod doubts;
-mod joins;
+mod repairs;
 mod scopes;
 mod statics;
 mod types;
@@ -72,6 +72,7 @@ pub fn run(
             let unchanged = assignments.unchanged.get(function.name());
             writer.end_values_at_joins(function);
             writer.follow_phis(function);
+            writer.follow_widened_loads(function);
             (name, writer.annotate(function, unchanged))
         }));
         let stays = |found: &IrInstruction| {

@@ -1,6 +1,7 @@
-//! Says what variables hold where paths join, in optimised IR.
+//! Adds to optimised IR what LLVM has forgotten to say of variables, or is about to.
 
 use super::Writer;
+use super::doubts::Doubts;
 use super::scopes::VariableId;
 use crate::compiler::ir::debug_info::Annotation;
 use crate::compiler::ir::module::{Block, Function, IrInstruction};
@@ -61,6 +62,33 @@ impl Writer<'_, '_> {
         }
     }
 
+    /// The back end joins a load to its only use if that widens it, and forgets the narrow value.
+    pub(super) fn follow_widened_loads(&self, function: &mut Function) {
+        let doubts = Doubts::new(function);
+        let mut added = Vec::new();
+        for (number, block) in function.blocks.iter().enumerate() {
+            let mut latest = Latest::new();
+            for (index, found) in block.instructions.iter().enumerate() {
+                latest.extend(self.identify(found).map(|(id, said)| (id, (found, said))));
+                let Some((narrow, wide)) = doubts.widened_load(found) else { continue };
+                for (instruction, said) in latest.values() {
+                    if said.operand == narrow && said.expression == "!DIExpression()" {
+                        let text =
+                            said.as_value(&format!("{wide} {}", found.result), said.variable);
+                        added.push((
+                            number,
+                            index + 1,
+                            IrInstruction { text, ..(*instruction).clone() },
+                        ));
+                    }
+                }
+            }
+        }
+        for (block, index, annotation) in added.into_iter().rev() {
+            function.blocks[block].instructions.insert(index, annotation);
+        }
+    }
+
     fn latest<'a>(&self, block: &'a Block) -> Latest<'a> {
         let identify =
             |found| self.identify(found).map(|(id, annotation)| (id, (found, annotation)));
@@ -73,7 +101,8 @@ fn annotations_of(phi: &IrInstruction, latest: &HashMap<&str, Latest<'_>>) -> Ve
     let (ty, ways) = take_type(phi.text.trim_start_matches("phi "));
     let way = |text| {
         let (value, label) = str::trim_matches(text, ['[', ']', ' ']).rsplit_once(", ")?;
-        Some((value, latest.get(label)?))
+        // The first block has its number only here.
+        Some((value, latest.get(label).or(latest.get(""))?))
     };
     let ways: Vec<_> =
         split(ways, b',').into_iter().map(way).collect::<Option<_>>().unwrap_or_default();

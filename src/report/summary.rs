@@ -40,6 +40,8 @@ struct Launches<'a> {
     us: f64,
     counters: BTreeMap<&'static str, u64>,
     stalls: BTreeMap<&'static str, u64>,
+    /// The instructions that tell how full warps are, and their lanes.
+    at_work: [u64; 2],
     /// The launch whose shape and occupancy stand for all.
     longest: &'a KernelReport,
 }
@@ -54,7 +56,15 @@ impl<'a> Launches<'a> {
             let place = *places.entry(profile.kernel.name()).or_insert(groups.len());
             if place == groups.len() {
                 let ((counters, stalls), longest) = (Default::default(), &profile.longest);
-                groups.push(Self { count: 0, cycles: 0, us: 0.0, counters, stalls, longest });
+                groups.push(Self {
+                    count: 0,
+                    cycles: 0,
+                    us: 0.0,
+                    counters,
+                    stalls,
+                    at_work: [0; 2],
+                    longest,
+                });
             }
             groups[place].add(profile, device, timed);
         }
@@ -73,6 +83,8 @@ impl<'a> Launches<'a> {
                 *self.stalls.entry(name).or_default() += slots;
             }
         }
+        let at_work = profile.lanes_at_work();
+        self.at_work = [self.at_work[0] + at_work.warps, self.at_work[1] + at_work.lanes];
         let length = |launch: &KernelReport| (launch.cycles, launch.warp_instructions);
         if length(&profile.longest) > length(self.longest) {
             self.longest = &profile.longest;
@@ -115,7 +127,7 @@ pub fn text(outcome: &Outcome, profiles: &[Profile]) -> String {
             launches.cycles >= by_time.get(DETAILED_KERNELS - 1).copied().unwrap_or(0);
         text += &heading(launches, *functional);
         if is_detailed && !functional {
-            text += &(memory(launches, device.bandwidth_gbs) + &slots(launches));
+            text += &(memory(launches, device) + &slots(launches));
         }
     }
     if !functional && report.kernels.len() + report.copies.len() + report.ranges.len() > 1 {
@@ -172,10 +184,8 @@ fn heading(launches: &Launches<'_>, functional: bool) -> String {
             count(launches.cycles)
         );
     }
-    let (occupancy, lanes) = (
-        &kernel.occupancy,
-        launches.counter("thread_instructions") as f64 / instructions.max(1) as f64,
-    );
+    let (occupancy, [warps, lanes]) = (&kernel.occupancy, launches.at_work);
+    let lanes = lanes as f64 / warps.max(1) as f64;
     let local = if kernel.local_bytes > 0 {
         format!(", {} local bytes", kernel.local_bytes)
     } else {
@@ -194,18 +204,14 @@ fn heading(launches: &Launches<'_>, functional: bool) -> String {
     )
 }
 
-fn memory(launches: &Launches<'_>, peak_gbs: f64) -> String {
+fn memory(launches: &Launches<'_>, device: &Device) -> String {
     let counter = |name: &str| launches.counter(name);
     let mut text = String::new();
     if counter("global_bytes_moved") > 0 {
         let gbs = (counter("dram_read_bytes") + counter("dram_write_bytes")) as f64
             / launches.us
             / 1000.0;
-        let used =
-            percent(counter("global_bytes_requested"), counter("global_bytes_moved")).min(100.0);
-        text += &format!(
-            "  Memory        {gbs:.1} of {peak_gbs} GB/s from DRAM; threads use {used:.0}% of the bytes moved"
-        );
+        text += &format!("  Memory        {gbs:.1} of {} GB/s from DRAM", device.bandwidth_gbs);
         for (level, hits, misses) in [
             ("L1", counter("l1_hits"), counter("l1_misses")),
             ("texture cache", counter("texture_hits"), counter("texture_misses")),
@@ -217,7 +223,14 @@ fn memory(launches: &Launches<'_>, peak_gbs: f64) -> String {
                     .then(|| format!("; {level} hits {:.0}%", percent(hits, hits + misses))),
             );
         }
-        text.push('\n');
+        let used =
+            percent(counter("global_bytes_requested"), counter("global_bytes_moved")).min(100.0);
+        // A cache may serve the rest of a transaction's bytes to another, so DRAM need not waste any.
+        let has_cache = device.l1_bytes + device.l2_partition_bytes > 0;
+        let level = if has_cache { "the caches" } else { "DRAM" };
+        text += &format!(
+            "\n  Coalescing    threads use {used:.0}% of the bytes in their transactions with {level}\n"
+        );
     }
     let accesses = counter("shared_loads") + counter("shared_stores") + counter("shared_atomics");
     if accesses > 0 {

@@ -38,6 +38,12 @@ named! {
     }
 }
 
+impl Stall {
+    /// The waits for loads and stores beyond the SM.
+    pub const OFF_CHIP: [Self; 4] =
+        [Self::MemoryQueueFull, Self::GlobalMemory, Self::LocalMemory, Self::Texture];
+}
+
 named! {
     Counter {
         Blocks = "blocks",

@@ -134,6 +134,16 @@ impl Device {
         if self.ecc { bytes - bytes / 8 } else { bytes }
     }
 
+    /// How many groups of lanes a warp's access is served in: the fewest passes that it can take.
+    pub(crate) fn bank_groups(&self) -> f64 {
+        f64::from(WARP_SIZE as u32 / self.shared_banks)
+    }
+
+    /// The best that DRAM can do for a long stream of reads, in GB/s.
+    pub(crate) fn streaming_gbs(&self) -> f64 {
+        self.bandwidth_gbs * self.dram_efficiency * if self.ecc { 8.0 / 9.0 } else { 1.0 }
+    }
+
     /// The same device with another split of L1 and shared memory.
     pub(crate) fn with_shared_bytes(&self, shared_bytes: u32) -> Self {
         Self(Parameters { shared_bytes, ..self.0.clone() })

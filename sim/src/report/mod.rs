@@ -1,6 +1,7 @@
 //! What a run measured: results, profiles by kernel, and the findings that explain them.
 
 mod findings;
+mod gain;
 mod history;
 mod launch_record;
 mod profile;

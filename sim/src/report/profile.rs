@@ -2,13 +2,14 @@
 
 use super::launch_record::{LaunchRecord, Totals};
 use super::results::KernelReport;
-use crate::base::{Cycle, Sample, Statistics};
+use crate::base::{Count, Counter, Cycle, Sample, Statistics};
 use crate::chip::Ended;
 use crate::kernel::{Grid, Kernel};
+use fermisim_isa::machine::Class;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
-/// The launches of one kernel that fill an SM in the same way.
+/// The launches of one kernel that fill an SM, and the chip, in the same way.
 pub struct Profile {
     pub kernel: Kernel,
     /// The number of its first launch among all launches of the run.
@@ -26,13 +27,47 @@ pub struct Profile {
 #[derive(Default)]
 pub struct Profiles {
     pub list: Vec<Profile>,
-    /// Where in `list` each is, by its code, the warps in a block and the blocks on an SM.
-    indices: FxHashMap<(usize, u32, u32), usize>,
+    /// Where in `list` each is, by its code, the warps in a block, the blocks on an SM, and whether
+    /// its grid is too small to give each SM a block, and to fill it.
+    indices: FxHashMap<(usize, u32, u32, [bool; 2]), usize>,
 }
 
 impl Profile {
     pub fn totals(&self) -> Totals {
         Totals::new(self.cycles, &self.statistics)
+    }
+
+    /// A counter's mean over the launches.
+    pub(super) fn mean(&self, counter: Counter) -> f64 {
+        self.statistics.counters[counter] as f64 / self.launches as f64
+    }
+
+    /// The mean cycles of a request to memory, apart from its wait for other atomics.
+    pub(super) fn request_latency(&self) -> f64 {
+        let counters = &self.statistics.counters;
+        let cycles = counters[Counter::MemoryRequestCycles] as f64;
+        (cycles - counters[Counter::AtomicQueueCycles] as f64)
+            / counters[Counter::MemoryRequests].max(1) as f64
+    }
+
+    /// The mean cycles for which a global atomic waits for others.
+    pub(super) fn atomic_wait(&self) -> f64 {
+        let counters = &self.statistics.counters;
+        counters[Counter::AtomicQueueCycles] as f64
+            / counters[Counter::GlobalAtomicTransactions].max(1) as f64
+    }
+
+    /// The instructions that tell how full warps are, and their lanes. A guard that stops all lanes
+    /// idles none, and nor does a branch that they do not take.
+    pub fn lanes_at_work(&self) -> Count {
+        let (ops, mut sum) = (&self.kernel.compiled().ops, Count::default());
+        for (op, tally) in ops.iter().zip(&self.statistics.tallies) {
+            let is_a_choice = op.opcode.class() == Class::Control || tally.issued.lanes == 0;
+            if op.guard.is_none() || !is_a_choice {
+                sum.add(tally.issued);
+            }
+        }
+        sum
     }
 }
 
@@ -40,7 +75,10 @@ impl Profiles {
     pub fn add(&mut self, grid: &Grid, record: &LaunchRecord, ended: Ended) {
         let Ended { draining, statistics, sample, .. } = ended;
         let code = Arc::as_ptr(&grid.code).addr();
-        let key = (code, grid.warps_per_block(), grid.occupancy.blocks_per_sm);
+        let (sms, blocks_per_sm) = (grid.kernel.module.0.device.sms, grid.occupancy.blocks_per_sm);
+        let (blocks, sms) = (grid.grid.count(), u64::from(sms));
+        let is_small = [blocks < sms, blocks.div_ceil(sms) < blocks_per_sm.into()];
+        let key = (code, grid.warps_per_block(), blocks_per_sm, is_small);
         let index = *self.indices.entry(key).or_insert(self.list.len());
         let Some(profile) = self.list.get_mut(index) else {
             let (kernel, cycles, longest) = (grid.kernel.clone(), record.cycles, record.report());

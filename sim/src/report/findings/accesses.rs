@@ -1,11 +1,11 @@
 //! Time lost in the load/store unit: bank conflicts, colliding shared atomics and constants.
 
 use super::about;
-use super::ledger::{Ledger, Site};
+use super::ledger::{Diagnosis, Ledger, Site, Suspects};
 use crate::base::SLOT_CYCLES;
 use crate::base::Stall::{self, *};
+use crate::report::gain::Remedy;
 use fermisim_isa::machine::{Opcode, Space};
-use fermisim_warp::WARP_SIZE;
 
 /// The stalls that other warps suffer while one holds the load/store unit.
 const HELD_UP: [Stall; 5] = [LoadStoreBusy, SharedMemory, ArithmeticBusy, Dependency, Barrier];
@@ -35,16 +35,18 @@ pub fn blame_bank_conflicts(ledger: &mut Ledger<'_>) {
     let share = replaying / (replaying + accesses * f64::from(device.shared_latency));
     let waiting = ledger.draw_share(share, &[SharedMemory]);
     let slots = waiting + ledger.draw((pass_slots(ledger, extra) - waiting).max(0.0), &HELD_UP);
-    ledger.blame_lines("bank_conflict", slots, &suspects, |line| {
+    let ways = |line: &Suspects<'_>| {
         let passes = line.sum(|tally| tally.passes);
-        let ways = about(passes / (passes - line.weight()));
-        [
-            format!("{ways}-way bank conflict"),
-            format!(
-                "pad the row, or index so that lanes fall in different banks of the {}",
-                device.shared_banks
-            ),
-        ]
+        about(passes / (passes - line.weight()))
+    };
+    ledger.blame_by_symptom(slots, &suspects, ways, |lines| Diagnosis {
+        kind: "bank_conflict",
+        text: format!("{}-way bank conflict", ways(lines)),
+        advice: format!(
+            "Pad each row by one word, or index so that a warp's lanes fall in different banks of the {}.",
+            device.shared_banks
+        ),
+        remedy: Remedy::NoBankConflicts,
     });
 }
 
@@ -60,25 +62,27 @@ pub fn blame_shared_atomics(ledger: &mut Ledger<'_>) {
     let held =
         ledger.suspects(|site| if follows(site) { site.stalled(&[Atomic]) } else { 0.0 }).weight();
     let waiting = ledger.draw(held * retries / rounds.max(1.0), &[Atomic]);
-    let busy = pass_slots(ledger, 2.0 * retries * bank_groups(ledger));
+    let busy = pass_slots(ledger, 2.0 * retries * ledger.device.bank_groups());
     let slots = waiting + ledger.draw((busy - waiting).max(0.0), &HELD_UP);
-    ledger.blame_lines("shared_atomic_collisions", slots, &suspects, |line| {
-        let lanes = about(1.0 + line.weight() / line.sum(|tally| tally.issued.warps));
-        [
-            format!("{lanes} lanes of a shared atomic name one word, and take turns"),
-            "combine them first, with a warp vote or a sum in registers, or spread them over several words".into(),
-        ]
+    let lanes = |line: &Suspects<'_>| about(1.0 + line.mean(|tally| tally.retries));
+    ledger.blame_by_symptom(slots, &suspects, lanes, |lines| Diagnosis {
+        kind: "shared_atomic_collisions",
+        text: format!("{} lanes of a shared atomic name one word, and take turns", lanes(lines)),
+        advice: "Combine them first, with a warp vote or a sum in registers, or spread them over several words.".into(),
+        remedy: Remedy::NoCollisions,
     });
     let slots = ledger.draw(held - waiting, &[Atomic]);
-    let words = [
-        "each shared atomic holds its warp while it locks a word",
-        "sum in registers, and use fewer atomics",
-    ];
-    ledger.blame("shared_atomics", slots, &all, words.map(String::from));
+    let diagnosis = Diagnosis {
+        kind: "shared_atomics",
+        text: "each shared atomic holds its warp while it locks a word".into(),
+        advice: "Sum in a register first, so that you need half as many atomics.".into(),
+        remedy: Remedy::Scale(0.5),
+    };
+    ledger.blame_if_large(slots, &all, diagnosis);
 }
 
 pub fn blame_constants(ledger: &mut Ledger<'_>) {
-    let groups = bank_groups(ledger);
+    let groups = ledger.device.bank_groups();
     let extra = |site: Site<'_>| match is_in(site, Space::Const) || is_in(site, Space::Param) {
         true => site.tally.passes as f64 - groups * site.issued(),
         false => 0.0,
@@ -86,25 +90,27 @@ pub fn blame_constants(ledger: &mut Ledger<'_>) {
     let suspects = ledger.suspects(extra);
     let slots =
         ledger.draw(pass_slots(ledger, suspects.weight()), &[LoadStoreBusy, ConstantMemory]);
-    ledger.blame_lines("constant_divergence", slots, &suspects, |line| {
-        let addresses =
-            about(line.sum(|tally| tally.passes) / line.sum(|tally| tally.issued.warps));
-        [
-            format!("a warp reads {addresses} different constants, one at a time"),
-            "keep a table that lanes index differently in shared memory or a texture".into(),
-        ]
+    let addresses = |line: &Suspects<'_>| about(line.mean(|tally| tally.passes));
+    ledger.blame_by_symptom(slots, &suspects, addresses, |lines| Diagnosis {
+        kind: "constant_divergence",
+        text: format!("a warp reads {} constants, one at a time", addresses(lines)),
+        advice: "Keep a table that lanes index differently in shared memory.".into(),
+        remedy: Remedy::SharedTable,
     });
 }
 
 pub fn blame_throughput(ledger: &mut Ledger<'_>) {
-    let suspects = ledger.suspects(|site| site.tally.passes as f64);
+    let is_load =
+        |site: Site<'_>| matches!(site.op.opcode, Opcode::Load(_) | Opcode::SharedOperand(..));
+    let loads = ledger.suspects(|site| if is_load(site) { site.tally.passes as f64 } else { 0.0 });
     let slots = ledger.draw_share(1.0, &[LoadStoreBusy]);
-    let words =
-        ["the load/store unit is kept busy", "keep values that are used again in registers"];
-    ledger.blame("load_store_throughput", slots, &suspects, words.map(String::from));
-}
-
-/// How many groups of lanes a warp's access is served in.
-fn bank_groups(ledger: &Ledger<'_>) -> f64 {
-    f64::from(WARP_SIZE as u32 / ledger.device.shared_banks)
+    let diagnosis = Diagnosis {
+        kind: "load_store_throughput",
+        text: "the load/store unit is kept busy".into(),
+        advice:
+            "Keep values that are used again in registers, so that you need half as many loads."
+                .into(),
+        remedy: Remedy::Scale(0.5),
+    };
+    ledger.blame_if_large(slots, &loads, diagnosis);
 }

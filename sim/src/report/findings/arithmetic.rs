@@ -1,10 +1,12 @@
 //! Time lost to arithmetic that is slower than the rest.
 
 use super::about;
-use super::ledger::{Ledger, Site};
+use super::ledger::{Diagnosis, Ledger, Site, Suspects};
 use crate::base::Stall::{ArithmeticBusy, Dependency};
+use crate::report::gain::Remedy;
 use fermisim_isa::machine::{Class, Opcode};
 use fermisim_warp::WARP_SIZE;
+use std::collections::BTreeMap;
 
 /// Routines of fewer steps, such as a square root's two, are no surprise.
 const LEAST_STEPS: f64 = 3.0;
@@ -20,18 +22,20 @@ pub fn blame_doubles(ledger: &mut Ledger<'_>) {
     let slots = ledger
         .draw(ledger.slots_in(suspects.weight() * longer.max(0.0)), &[ArithmeticBusy, Dependency]);
     let ratio = about(f64::from(device.sp_lanes) / f64::from(device.double_lanes));
-    let words = [
-        format!("double precision runs at 1/{ratio} of the single rate"),
-        "if floats will do, use them, and write constants as `0.5f`".into(),
-    ];
-    ledger.blame("double_precision", slots, &suspects, words);
+    let diagnosis = Diagnosis {
+        kind: "double_precision",
+        text: format!("double precision runs at 1/{ratio} of the single rate"),
+        advice: "If floats are exact enough, use them, and write constants as `0.5f`.".into(),
+        remedy: Remedy::Floats,
+    };
+    ledger.blame(slots, &suspects, diagnosis);
 }
 
 pub fn blame_routines(ledger: &mut Ledger<'_>) {
     let is_step = |site: Site<'_>| matches!(site.op.opcode, Opcode::Step(class) if !matches!(class, Class::Control | Class::Double));
     let cost = |site: Site<'_>| site.issued() + site.stalled(&[ArithmeticBusy, Dependency]);
     let mut suspects = ledger.suspects(|site| if is_step(site) { cost(site) } else { 0.0 });
-    let mut steps = std::collections::BTreeMap::<u32, f64>::new();
+    let mut steps = BTreeMap::<u32, f64>::new();
     suspects
         .0
         .iter()
@@ -40,39 +44,53 @@ pub fn blame_routines(ledger: &mut Ledger<'_>) {
     let issued = suspects.sum(|tally| tally.issued.warps);
     let slots = issued + ledger.draw(suspects.weight() - issued, &[ArithmeticBusy, Dependency]);
     let kernel = &ledger.profile.kernel;
-    ledger.blame_lines("slow_operation", slots, &suspects, |line| {
-        let Some(origin) = line.worst().map(|site| site.op.origin) else {
-            return Default::default();
-        };
-        let text = kernel.ptx_text(origin.position.line);
-        let mnemonic = text.split(' ').find(|word| !word.starts_with('@')).unwrap_or_default();
-        let advice = match mnemonic.split('.').next() {
-            Some("mul" | "mad") if !mnemonic.contains(".f") => {
-                "use `__mul24` where 24 bits are enough"
-            }
-            _ if mnemonic.contains(".approx") => {
-                "if denormals do not matter, compile with `--use_fast_math`"
-            }
-            _ if mnemonic.contains(".f") => "multiply by a reciprocal, or use the fast intrinsics",
-            _ => "divide by a constant or a power of two, or move it out of the loop",
-        };
-        [
-            format!("`{mnemonic}` takes {} instructions", steps[&origin.instance] + 1.0),
-            advice.into(),
-        ]
+    let origin = |line: &Suspects<'_>| line.worst().map(|site| site.op.origin).unwrap_or_default();
+    let mnemonic = |line: &Suspects<'_>| {
+        let text = kernel.ptx_text(origin(line).position.line);
+        text.split(' ').find(|word| !word.starts_with('@')).unwrap_or_default().to_owned()
+    };
+    let advice = |line: &Suspects<'_>| cheaper_than(&mnemonic(line)).to_owned();
+    ledger.blame_by_symptom(slots, &suspects, advice, |lines| Diagnosis {
+        kind: "slow_operation",
+        text: format!(
+            "`{}` takes {} instructions",
+            mnemonic(lines),
+            steps[&origin(lines).instance] + 1.0
+        ),
+        advice: advice(lines),
+        remedy: Remedy::CheapOperation,
     });
+}
+
+fn cheaper_than(mnemonic: &str) -> &'static str {
+    let is_float = mnemonic.contains(".f");
+    match mnemonic.split('.').next().unwrap_or_default() {
+        "mul" | "mad" if !is_float => "Use `__mul24` where 24 bits are enough.",
+        "div" | "rem" if !is_float => {
+            "Divide by a power of two, with a shift or a mask, or move the division out of the loop."
+        }
+        _ if mnemonic.contains(".approx") => {
+            "If denormals do not matter, compile with `--use_fast_math`."
+        }
+        "div" => "Multiply by a reciprocal that is worked out once.",
+        _ if mnemonic.contains(".f32") => {
+            "If the last bits do not matter, compile with `--use_fast_math`."
+        }
+        _ => "Work it out once, outside the loop, or look it up in a table.",
+    }
 }
 
 pub fn blame_special_functions(ledger: &mut Ledger<'_>) {
     let device = ledger.device;
-    let is_special = |site: Site<'_>| site.op.opcode.class() == Class::Transcendental;
-    let suspects = ledger
-        .suspects(|site| if is_special(site) { site.stalled(&[ArithmeticBusy]) } else { 0.0 });
-    let slots = ledger.draw(suspects.weight(), &[ArithmeticBusy]);
+    let suspects = ledger.suspects(issued_as(Class::Transcendental));
+    let stalled = suspects.0.iter().map(|(site, _)| site.stalled(&[ArithmeticBusy])).sum();
+    let slots = ledger.draw(stalled, &[ArithmeticBusy]);
     let ratio = about(f64::from(device.sp_lanes) / f64::from(device.sfu_lanes));
-    let words = [
-        format!("special functions run at 1/{ratio} of the usual rate"),
-        "compute fewer of them, or put other work between them".into(),
-    ];
-    ledger.blame("special_functions", slots, &suspects, words);
+    let diagnosis = Diagnosis {
+        kind: "special_functions",
+        text: format!("special functions run at 1/{ratio} of the usual rate"),
+        advice: "Reuse their results, so that you compute half as many.".into(),
+        remedy: Remedy::ScaleRoutines(0.5),
+    };
+    ledger.blame_if_large(slots, &suspects, diagnosis);
 }

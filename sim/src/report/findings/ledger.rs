@@ -1,16 +1,26 @@
 //! A kernel's issue slots that no finding has claimed yet.
 
-use super::Finding;
+use super::{Finding, LEAST_GAIN};
 use crate::base::{Counter, SLOT_CYCLES, STALL_COLUMNS, Stall, Tally};
 use crate::device::Device;
 use crate::kernel::Line;
+use crate::report::gain::{Model, Remedy};
 use crate::report::profile::Profile;
 use fermisim_isa::machine::Op;
 use std::collections::BTreeMap;
 
-/// The stalls that mean a wait for the memory beyond the SM.
-pub const MEMORY: [Stall; 4] =
-    [Stall::MemoryQueueFull, Stall::GlobalMemory, Stall::LocalMemory, Stall::Texture];
+/// A wait that has no particular cause must take this share of the slots to be a finding.
+const LEAST_SHARE: f64 = 0.02;
+/// Of one kind. Each costs a pass through the kernel's code.
+const MOST_FINDINGS_BY_LINE: usize = 8;
+
+/// What is wrong, what to do about it, and what that would change.
+pub struct Diagnosis {
+    pub kind: &'static str,
+    pub text: String,
+    pub advice: String,
+    pub remedy: Remedy,
+}
 
 /// An operation that has run.
 #[derive(Clone, Copy)]
@@ -44,6 +54,17 @@ impl<'a> Suspects<'a> {
         self.0.iter().map(|(site, _)| of(site.tally) as f64).sum()
     }
 
+    /// A count, for each issue.
+    pub fn mean(&self, of: impl Fn(&Tally) -> u64) -> f64 {
+        self.sum(of) / self.sum(|tally| tally.issued.warps)
+    }
+
+    fn pcs(&self) -> Vec<u32> {
+        let mut pcs: Vec<u32> = self.0.iter().map(|(site, _)| site.pc).collect();
+        pcs.sort_unstable();
+        pcs
+    }
+
     pub fn worst(&self) -> Option<Site<'a>> {
         self.0.iter().rev().max_by(|a, b| a.1.total_cmp(&b.1)).map(|&(site, _)| site)
     }
@@ -52,6 +73,7 @@ impl<'a> Suspects<'a> {
 pub struct Ledger<'a> {
     pub device: &'a Device,
     pub profile: &'a Profile,
+    pub model: Model<'a>,
     number: usize,
     /// All the kernel's slots, and those in each cycle.
     pub slots: f64,
@@ -74,7 +96,8 @@ impl<'a> Ledger<'a> {
         let draining = (profile.draining as f64 * slots_a_cycle * truly_idle).min(idle);
         stalls[Stall::MemoryQueueFull as usize] += draining;
         let (idle, findings) = (idle - draining, Vec::new());
-        Self { device, profile, number, slots, slots_a_cycle, stalls, idle, findings }
+        let model = Model::new(device, profile, idle / slots);
+        Self { device, profile, model, number, slots, slots_a_cycle, stalls, idle, findings }
     }
 
     pub fn counter(&self, counter: Counter) -> f64 {
@@ -135,49 +158,67 @@ impl<'a> Ledger<'a> {
         lines
     }
 
-    /// One finding, tied to the line with the most weight.
-    pub fn blame(
+    /// One finding, tied to the line with the most weight, unless its remedy gains nothing.
+    pub fn blame(&mut self, slots: f64, suspects: &Suspects<'a>, diagnosis: Diagnosis) {
+        let finding = self.judge(slots, suspects, diagnosis);
+        self.findings.extend(finding);
+    }
+
+    /// The same for a cause that every kernel has to some degree, if it has claimed enough `slots`.
+    pub fn blame_if_large(&mut self, slots: f64, suspects: &Suspects<'a>, diagnosis: Diagnosis) {
+        if slots >= LEAST_SHARE * self.slots {
+            self.blame(slots, suspects, diagnosis);
+        }
+    }
+
+    /// A finding for each `symptom` that lines show, with its share of `slots`. Lines with the same
+    /// one mostly have one cause, such as the layout of an array, and so one fix.
+    pub fn blame_by_symptom(
         &mut self,
-        kind: &'static str,
         slots: f64,
         suspects: &Suspects<'a>,
-        words: [String; 2],
+        symptom: impl Fn(&Suspects<'a>) -> String,
+        diagnose: impl Fn(&Suspects<'a>) -> Diagnosis,
     ) {
-        let worst = self
-            .by_line(suspects)
-            .into_values()
-            .rev()
-            .max_by(|a, b| a.weight().total_cmp(&b.weight()));
-        let site = worst.and_then(|line| line.worst()).or_else(|| self.sites().next());
-        let ([text, advice], line) = (words, site.map(|site| self.profile.kernel.line(site.pc)));
-        self.findings.push(Finding {
+        let mut alike: BTreeMap<String, Suspects<'a>> = BTreeMap::new();
+        for mut line in self.by_line(suspects).into_values() {
+            alike.entry(symptom(&line)).or_default().0.append(&mut line.0);
+        }
+        let mut groups: Vec<Suspects<'a>> = alike.into_values().collect();
+        groups.sort_by(|a, b| b.weight().total_cmp(&a.weight()));
+        for group in groups.iter().take(MOST_FINDINGS_BY_LINE) {
+            let slots = slots * group.weight() / suspects.weight();
+            let Some(mut finding) = self.judge(slots, group, diagnose(group)) else { continue };
+            let is_other = |line: &Line<'_>| {
+                finding.file.as_deref() == Some(line.file) && finding.line != Some(line.number)
+            };
+            let others = self.by_line(group).into_keys().filter(is_other);
+            finding.other_lines = others.map(|line| line.number).collect();
+            self.findings.push(finding);
+        }
+    }
+
+    /// Its shares are those of this profile.
+    fn judge(&self, slots: f64, suspects: &Suspects<'a>, diagnosis: Diagnosis) -> Option<Finding> {
+        let Diagnosis { kind, text, advice, remedy } = diagnosis;
+        let lines = self.by_line(suspects).into_values().rev();
+        let site = lines.max_by(|a, b| a.weight().total_cmp(&b.weight()))?.worst()?;
+        let (gain, line) =
+            (self.model.gain(&remedy, &suspects.pcs()), self.profile.kernel.line(site.pc));
+        (gain >= LEAST_GAIN).then(|| Finding {
             kind,
             kernel: Some(self.profile.longest.display_name.clone()),
-            file: line.map(|line| line.file.to_owned()),
-            line: line.map(|line| line.number),
-            ptx_line: site.map(|site| site.op.origin.position.line),
+            file: Some(line.file.to_owned()),
+            line: Some(line.number),
+            ptx_line: Some(site.op.origin.position.line),
+            other_lines: Vec::new(),
+            gain,
+            saved_cycles: (gain * self.profile.cycles as f64).round() as u64,
             cycles: (slots / self.slots_a_cycle).round() as u64,
             share: slots / self.slots,
             text,
             advice,
             profile: Some(self.number),
-        });
-    }
-
-    /// A finding for each line, with its share of `slots`.
-    pub fn blame_lines(
-        &mut self,
-        kind: &'static str,
-        slots: f64,
-        suspects: &Suspects<'a>,
-        words: impl Fn(&Suspects<'a>) -> [String; 2],
-    ) {
-        let weight = suspects.weight();
-        for line in self.by_line(suspects).into_values() {
-            let slots = slots * line.weight() / weight;
-            if slots / self.slots >= super::LEAST_SHARE {
-                self.blame(kind, slots, &line, words(&line));
-            }
-        }
+        })
     }
 }

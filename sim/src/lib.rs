@@ -46,7 +46,7 @@ pub mod policies {
 /// profiles cost nothing until they are attached. None of this is a stable interface.
 pub mod probe {
     pub use crate::base::{AccessSample, Checks, Counter, Defect, DefectKind, Issue, Sample};
-    pub use crate::base::{Stall, Statistics, Tally, WarpSlot};
+    pub use crate::base::{Pass, PassKind, Stall, Statistics, Tally, WarpSlot};
     pub use crate::chip::{Debugger, Paused, SharedDebugger};
     pub use crate::host::{Flips, Probes};
     pub use crate::kernel::Line;

@@ -89,6 +89,9 @@ pub fn pocl() {
     install(CHECK, "pocl-opencl-icd ocl-icd-opencl-dev");
 }
 
-pub fn chromium() {
+/// Installs the two browsers, and Node.js to drive them.
+pub fn browsers() {
     install("command -v chromium", "chromium");
+    install("command -v firefox-esr || command -v firefox", "firefox-esr");
+    install("command -v npm", "npm");
 }

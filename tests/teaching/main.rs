@@ -5,7 +5,6 @@ mod common;
 #[path = "../cuda/tools.rs"]
 mod tools;
 
-mod browser;
 mod checkers;
 mod compare;
 mod debugger;

@@ -1,153 +1,104 @@
-// Where each lane of one access lands: in which bank, or in which segment of memory.
+// The worst access of the selected line: what it cost, why, and its picture.
 
-import { chooser, figure, greatest, html, label, note, svg } from "./dom.js";
-import { BLUE, ORANGE } from "./palette.js";
-import { unsampled } from "./sample.js";
+import { averageCost, costOf, explainCost, isOffChip } from "./access-cost.js";
+import { drawPasses } from "./access-figure.js";
+import { code, controls, html, legend, note, prose, put, readout, swatch } from "./dom.js";
+import { best } from "./numbers.js";
+import { warpName } from "./sample.js";
+import { counted, lineInWords, numberOf } from "./words.js";
 
-const [LEFT, CELL, ROW] = [130, 38, 24];
+/** As in `shared load`. @type {(access: Access, op: Operation) => string} */
+const accessName = ({ space }, { kind }) => `${space} ${kind}`;
 
-/** The lanes that name each word, by its address. @type {(access: Access) => Map<number, number[]>} */
-function wordsOf({ addresses, bytes }) {
-  /** @type {Map<number, number[]>} */
-  const words = new Map();
-  addresses.forEach((address, lane) => {
-    for (let offset = 0; address !== null && offset < bytes; offset += 4) {
-      const word = address + offset - (address % 4);
-      words.set(word, [...(words.get(word) ?? []), lane]);
-    }
-  });
-  return words;
+/** @type {(access: Access) => HTMLElement} */
+function accessLegend(access) {
+  const [on, other, style] = isOffChip(access)
+    ? ["wanted by a lane", "moved, but not wanted", "moved"]
+    : ["the first try", "had to wait", "late"];
+  return legend([
+    [swatch("on"), on],
+    [swatch(style), other],
+  ]);
 }
 
-/** @type {(x: number, y: number, address: number, lanes: number[], isAlarming: boolean) => SVGElement} */
-function wordCell(x, y, address, lanes, isAlarming) {
-  return svg(
-    "g",
-    { class: "word" },
-    svg(
-      "title",
-      {},
-      `address 0x${address.toString(16)}: lane${lanes.length > 1 ? "s" : ""} ${lanes.join(", ")}`,
+/** @type {(stage: Stage, sample: Sample, access: Access) => Node[]} */
+function drawAccess(stage, sample, access) {
+  const op = sample.ops[access.pc];
+  const detail = readout(
+    "Point at a cell, or tap it, for its lanes and address. A number in it is a lane, and + means that others share it.",
+  );
+  const lanes = access.addresses.filter((address) => address !== null).length;
+  return [
+    html(
+      "p",
+      { class: "code quoted" },
+      html("span", { class: "faint" }, `${numberOf(op.line)} `),
+      op.source ?? op.text ?? "",
     ),
-    svg("rect", { x: x + 1, y: y + 1, width: CELL - 2, height: ROW - 2, fill: isAlarming ? ORANGE : BLUE }),
-    label(
-      x + CELL / 2,
-      y + 18,
-      `${lanes[0]}${lanes.length > 1 ? "+" : ""}`,
-      "middle",
-      isAlarming ? "" : "light",
+    html(
+      "p",
+      { class: "prose caption" },
+      `This ${accessName(access, op)} of ${counted(access.bytes, "byte")} by ${lanes === 1 ? "1 lane" : `each of ${lanes} lanes`} takes `,
+      html("strong", { class: "cost" }, costOf(access, op)),
+      `. ${explainCost(access, op, stage.run.device)}`,
     ),
+    accessLegend(access),
+    drawPasses(access, op, stage, (text) => put(detail, [text])),
+    note(
+      `It is the worst that the sample has of `,
+      code(op.text ?? `PTX line ${op.ptxLine}`),
+      `, from ${warpName(sample, access)}. `,
+      stage.run.functional ? null : averageCost(access, op),
+    ),
+    detail,
+  ];
+}
+
+/** @type {(kernel: Kernel, line: LineName) => HTMLElement} */
+function explainAbsence({ listing }, line) {
+  const hasAccess = [...listing.source, ...listing.ptx].some((row) => row.line === line && row.hasAccess);
+  const why = hasAccess
+    ? " has no access in the sample: it fetches from a texture, or the sample missed it."
+    : " has no load, store or atomic.";
+  return prose(
+    html("span", { class: "name" }, lineInWords(line)),
+    why,
+    " Choose another line, or an access from the list.",
   );
 }
 
-/** Words in one bank pile up, and each layer is a pass. @type {(access: Access, banks: number) => SVGElement} */
-function drawBanks(access, banks) {
-  const parts = [label(0, 18, "bank")];
-  for (let bank = 0; bank < banks; bank++)
-    parts.push(label(LEFT + (bank + 0.5) * CELL, 18, String(bank), "middle"));
-  const together = banks === 16 ? 16 : 128 / Math.max(4, access.bytes);
-  let top = ROW + 4;
-  for (let first = 0; first < 32; first += together) {
-    const addresses = access.addresses.map((address, lane) =>
-      lane >= first && lane < first + together ? address : null,
-    );
-    const heights = Array.from({ length: banks }, () => 0);
-    for (const [address, lanes] of wordsOf({ ...access, addresses })) {
-      const bank = (address / 4) % banks;
-      parts.push(wordCell(LEFT + bank * CELL, top + heights[bank] * ROW, address, lanes, heights[bank] > 0));
-      heights[bank] += 1;
-    }
-    const height = Math.max(...heights) * ROW;
-    if (height === 0) continue;
-    parts.push(label(0, top + 18, `lanes ${first} to ${first + together - 1}`));
-    for (let bank = 0; bank <= banks; bank++) {
-      parts.push(svg("path", { class: "axis", d: `M${LEFT + bank * CELL} ${top}v${height}` }));
-    }
-    top += height + 10;
-  }
-  return figure(LEFT + 32 * CELL + 2, top, "Lanes by bank", parts);
-}
-
-/** A row for each line of 128 bytes. @type {(access: Access) => SVGElement} */
-function drawSegments(access) {
-  const words = wordsOf(access);
-  const lines = [...new Set([...words.keys()].map((address) => Math.floor(address / 128)))].sort(
-    (a, b) => a - b,
-  );
-  /** @type {(address: number) => [number, number]} */
-  const at = (address) => [
-    LEFT + ((address % 128) / 4) * CELL,
-    ROW + 4 + lines.indexOf(Math.floor(address / 128)) * (ROW + 4),
-  ];
-  const parts = [
-    label(0, 18, "address"),
-    ...[0, 32, 64, 96].map((byte) => label(LEFT + (byte / 4) * CELL, 18, `+${byte}`)),
-  ];
-  for (const line of lines) {
-    const [x, y] = at(128 * line);
-    parts.push(
-      label(0, y + 18, `0x${(128 * line).toString(16)}`),
-      svg("rect", { x, y, width: 32 * CELL, height: ROW, fill: "none", class: "axis" }),
-    );
-  }
-  for (const [start, bytes] of access.segments) {
-    const [x, y] = at(start);
-    parts.push(
-      svg("rect", {
-        class: "segment",
-        x,
-        y,
-        width: (bytes / 4) * CELL,
-        height: ROW,
-        fill: "#fbe3b0",
-        stroke: "#000",
-        "stroke-width": 2,
-      }),
-    );
-  }
-  for (const [address, lanes] of words) parts.push(wordCell(...at(address), address, lanes, false));
-  return figure(
-    LEFT + 32 * CELL + 2,
-    (lines.length + 1) * (ROW + 4) + 2,
-    "Lanes by segment of memory",
-    parts,
-  );
-}
-
-/** @type {(access: Access) => string} */
-function explainAccess({ space, passes, segments, addresses, bytes }) {
-  const lanes = "A cell is a word, with the lane that names it, and + if more do.";
-  if (space === "shared")
-    return `${lanes} A bank serves one word a pass, so the depth is the cost: ${passes} in all.`;
-  if (space === "constant")
-    return `${lanes} The constant cache serves one address at a time: ${passes} in all.`;
-  const [used, moved] = [
-    new Set(addresses.filter((address) => address !== null)).size * bytes,
-    segments.reduce((total, [, size]) => total + size, 0),
-  ];
-  return `${lanes} The boxes are what its transactions move, ${passes} in all: ${moved} bytes for the ${used} that are wanted.`;
-}
-
-/** Starts at the access of `ptxLine`, or else at the worst. @type {(run: Run, kernel: Kernel, ptxLine: number | null) => Node[]} */
-export function drawAccesses(run, { sample }, ptxLine) {
-  if (!sample) return [unsampled({ ...run, functional: false })];
+/** @type {(stage: Stage) => View} */
+export function drawAccesses(stage) {
+  const { kernel, select } = stage;
+  const { sample } = kernel;
+  if (!sample || sample.accesses.length === 0)
+    return { nodes: [note("The sample has no load, store or atomic.")] };
   const { accesses, ops } = sample;
-  if (accesses.length === 0) return [note("The sampled SM made no shared, global or constant access.")];
-  const names = accesses.map(({ pc, space, passes }) => {
-    const unit = space === "global" ? "transaction" : "pass";
-    return `line ${ops[pc].line}: ${ops[pc].text}, ${passes} ${unit}${passes === 1 ? "" : space === "global" ? "s" : "es"}`;
+  const options = accesses.map((access) => {
+    const op = ops[access.pc];
+    return html("option", {}, `line ${numberOf(op.line)}: ${accessName(access, op)}, ${costOf(access, op)}`);
   });
-  const box = html("div");
-  const first = greatest(accesses.map(({ pc, passes }) => passes + (ops[pc].ptxLine === ptxLine ? 1000 : 0)));
-  const list = chooser("Access", names, first, (index) => {
-    const access = accesses[index];
-    const source = html("p", { class: "code" }, ops[access.pc].source ?? "");
-    const words = html("p", {}, `Block ${access.block}, warp ${access.warp}. ${explainAccess(access)}`);
-    box.replaceChildren(
-      source,
-      words,
-      access.space === "shared" ? drawBanks(access, run.device.banks) : drawSegments(access),
-    );
+  const [list, box] = [html("select", {}, ...options), html("div")];
+  list.selectedIndex = -1;
+  list.addEventListener("change", () => {
+    const { line, ptxLine } = ops[accesses[list.selectedIndex].pc];
+    select({ line, ptx: ptxLine });
   });
-  return [html("div", { class: "controls" }, list), box];
+  /** @type {Access | LineName | null} */
+  let shown = null;
+  return {
+    nodes: [controls(html("label", {}, "Access ", list)), box],
+    follow({ line, ptx }) {
+      const ofLine = accesses.filter(({ pc }) => ops[pc].line === line);
+      const exact = ofLine.filter(({ pc }) => ops[pc].ptxLine === ptx);
+      // One line of PTX may make several accesses, and the reader may have picked one of those.
+      const access =
+        exact.find((access) => access === accesses[list.selectedIndex]) ??
+        best(exact.length > 0 ? exact : ofLine, ({ passes, rounds }) => Math.max(passes.length, rounds));
+      list.selectedIndex = access ? accesses.indexOf(access) : -1;
+      if (shown === (access ?? line)) return;
+      shown = access ?? line;
+      put(box, access ? drawAccess(stage, sample, access) : [explainAbsence(kernel, line ?? "")]);
+    },
+  };
 }

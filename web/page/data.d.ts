@@ -1,4 +1,7 @@
-// The data that `src/report/` writes into the page.
+// The data that `src/report/page/` writes into the page.
+
+/** A line of the source, as in `banks.cu:13`, or of the PTX, as in `PTX:79`. */
+type LineName = string;
 
 interface Device {
   title: string;
@@ -7,77 +10,89 @@ interface Device {
   mhz: number;
   schedulers: number;
   registers: number;
-  sharedBytes: number;
   maxWarps: number;
   maxBlocks: number;
   banks: number;
   gbs: number;
-  /** Billions of thread instructions a second, at best. */
-  singleRate: number;
-  doubleRate: number | null;
 }
 
 interface Finding {
   kind: string;
-  sentence: string;
+  /** In these two, backticks mark code. */
+  text: string;
+  advice: string;
+  /** The share of its kernel's time, or else of the run, that fixing it would save. */
+  gain: number;
+  /** Its kernel's name, and that kernel's place in `kernels` if it is shown. */
   name: string | null;
-  /** Its place in `kernels`, if it is shown. */
   kernel: number | null;
+  line: LineName | null;
   ptxLine: number | null;
-  cycles: number;
 }
 
 interface Row {
-  line: number;
+  line: LineName;
   /** Null if the file was not found. */
   text: string | null;
   counts?: { issued: number; lanes: number | null; stalls: number[] };
-  file?: string;
-  /** For PTX: its machine instructions, and its place among the source's rows. */
+  hasAccess?: boolean;
+  /** For PTX: its machine instructions, and the line that it came from, which may be itself. */
   lowered?: string;
-  source?: number | null;
+  source?: LineName;
 }
 
 interface Operation {
-  line: number;
+  kind: "load" | "store" | "atomic" | "jump" | "exit" | "other";
+  line: LineName;
   ptxLine: number;
   text?: string;
   source?: string | null;
 }
 
+/** One turn of an access in the load/store unit. */
+interface Pass {
+  lanes: number;
+  /** The one word of each lane's value that it serves, if not all. */
+  word?: number;
+  /** Whether its lanes have had to wait, and whether that was for the lock of an atomic. */
+  isReplay?: boolean;
+  isRetry?: boolean;
+  /** For a transaction: its line's address, and a bit for each sector that moves. */
+  start?: number;
+  sectors?: number;
+}
+
 interface Access {
   pc: number;
+  space: "shared" | "global" | "local" | "constant" | "parameter";
   block: number;
   warp: number;
-  space: "shared" | "global" | "constant";
   bytes: number;
   addresses: (number | null)[];
-  passes: number;
-  /** Start and size. */
-  segments: [number, number][];
+  passes: Pass[];
+  /** For an atomic, the most lanes that name one word. */
+  rounds: number;
+  isThroughL1: boolean;
+  /** What its instruction was charged in the whole run. */
+  charged: { issues: number; passes: number; retries: number };
 }
 
 interface Sample {
   sm: number;
+  isTimed: boolean;
+  grid: number[];
   /** Nine numbers an issue: see `issuesOf`. */
   issues: number[];
+  /** The cycle from which only block 0 was recorded. */
   othersEnd: number | null;
-  firstBlockEnds: number | null;
   ops: Record<number, Operation>;
   accesses: Access[];
 }
 
-interface Issue {
-  cycle: number;
-  place: number;
-  block: number;
-  warp: number;
-  pc: number;
-  active: number;
-  ran: number;
-  /** When it lacked only a unit and a slot, and the stall that ended then. */
-  ready: number;
-  reason: number;
+/** Operations that were done, and the billions a second that the device can do. */
+interface Roof {
+  done: number;
+  peak: number;
 }
 
 interface Kernel {
@@ -86,19 +101,23 @@ interface Kernel {
   launches: number;
   cycles: number;
   instructions: number;
-  threadInstructions: number;
   issued: number;
   stalls: number[];
-  flops: number;
+  roofs: Record<"single" | "double" | "half" | "instructions", Roof>;
   dramBytes: number;
-  /** What each block takes. */
   fill: {
+    /** Blocks that an SM can hold, the most that one held, and those of the longest launch. */
     blocks: number;
     resident: number;
+    gridBlocks: number;
+    /** What each block takes. */
+    threads: number;
     warps: number;
     threadRegisters: number;
     registers: number;
     sharedBytes: number;
+    /** The shared memory of an SM while this kernel runs. */
+    sharedCapacity: number;
     limitedBy: string;
   };
   listing: { source: Row[]; ptx: Row[]; leftOut: number };
@@ -111,6 +130,8 @@ interface Span {
   engine: string;
   row: number;
   isKernel: boolean;
+  /** Its place in `kernels`, if it is one that is shown. */
+  kernel: number | null;
   isRange: boolean;
   start: number;
   end: number;

@@ -3,6 +3,10 @@
 /** @typedef {Node | string | null} Child */
 /** @typedef {Record<string, string | number>} Attributes */
 
+/** @type {(element: Element, children: Child[]) => void} */
+export const put = (element, children) =>
+  element.replaceChildren(...children.filter((child) => child !== null));
+
 /**
  * @template {Element} E
  * @param {E} element
@@ -12,7 +16,7 @@
  */
 function filled(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, String(value));
-  element.append(...children.filter((child) => child !== null));
+  put(element, children);
   return element;
 }
 
@@ -37,21 +41,52 @@ export function svg(tag, attributes = {}, ...children) {
   return filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
+/** An element that `page.html` has. @type {(selector: string) => HTMLElement} */
+export const fixed = (selector) => /** @type {HTMLElement} */ (document.querySelector(selector));
+
 /** @type {(x: number, y: number, text: string, anchor?: string, style?: string) => SVGElement} */
 export const label = (x, y, text, anchor = "start", style = "") =>
   svg("text", { x, y, "text-anchor": anchor, class: style }, text);
 
-/** @type {(width: number, height: number, description: string, parts: Child[]) => SVGElement} */
+/** It is drawn for its width, so its text is never scaled. @type {(width: number, height: number, description: string, parts: Child[]) => SVGElement} */
 export const figure = (width, height, description, parts) =>
-  svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "group", "aria-label": description }, ...parts);
+  svg(
+    "svg",
+    { class: "figure", viewBox: `0 0 ${width} ${height}`, role: "group", "aria-label": description },
+    ...parts,
+  );
 
 /** @type {(text: string) => HTMLElement} */
-export const note = (text) => html("p", { class: "note" }, text);
+export const code = (text) => html("code", {}, text);
 
-/** @type {(text: string) => HTMLElement} */
+/** Text in which backticks mark code. @type {(text: string) => Child[]} */
+export const withCode = (text) =>
+  text.split(/`([^`]*)`/).map((part, at) => (at % 2 === 1 ? code(part) : part));
+
+/** A paragraph whose terms get explained. @type {(...children: Child[]) => HTMLElement} */
+export const prose = (...children) => html("p", { class: "prose" }, ...children);
+
+/** @type {(...children: Child[]) => HTMLElement} */
+export const note = (...children) => html("p", { class: "note prose" }, ...children);
+
+/** It stays in view for as long as its section does. @type {(text: string) => HTMLElement} */
 export const readout = (text) => html("p", { class: "readout", "aria-live": "polite" }, text);
 
-/** @type {(text: string, act: () => void) => HTMLElement} */
+/** @type {(...children: Child[]) => HTMLElement} */
+export const controls = (...children) => html("div", { class: "controls" }, ...children);
+
+/** @type {(entries: [Node, string][]) => HTMLElement} */
+export const legend = (entries) =>
+  html(
+    "ul",
+    { class: "legend prose" },
+    ...entries.map(([swatch, text]) => html("li", {}, swatch, html("span", {}, text))),
+  );
+
+/** @type {(style: string) => HTMLElement} */
+export const swatch = (style) => html("i", { class: `swatch ${style}` });
+
+/** @type {(text: string, act: () => void) => HTMLButtonElement} */
 export function button(text, act) {
   const element = html("button", { type: "button" }, text);
   element.addEventListener("click", act);
@@ -70,27 +105,18 @@ export function chooser(name, options, first, choose) {
   return html("label", {}, `${name} `, list);
 }
 
-/** @type {(headings: string[], rows: HTMLElement[], name: string) => HTMLElement} */
+/** A table that scrolls by itself. @type {(headings: Child[], rows: HTMLElement[], name: string) => HTMLElement} */
 export function pane(headings, rows, name) {
-  const head = html("tr", {}, ...headings.map((text) => html("th", { scope: "col" }, text)));
-  const table = html("table", { "aria-label": name }, html("thead", {}, head), html("tbody", {}, ...rows));
-  return html("div", { class: "pane", tabindex: 0 }, table);
+  const head = html("tr", { class: "prose" }, ...headings.map((text) => html("th", { scope: "col" }, text)));
+  const table = html("table", {}, html("thead", {}, head), html("tbody", {}, ...rows));
+  return html("div", { class: "pane", tabindex: 0, role: "group", "aria-label": name }, table);
 }
 
-/** @type {(number: number) => string} */
-export const count = (number) => Math.round(number).toLocaleString("en-US");
-
-/** @type {(share: number) => string} */
-export const percent = (share) => `${(100 * share).toFixed(share < 0.1 ? 1 : 0)}%`;
-
-/** @type {(us: number) => string} */
-export const duration = (us) => (us < 1000 ? `${us.toFixed(2)} µs` : `${(us / 1000).toFixed(3)} ms`);
-
-/** The place of the greatest, or of the first of those. @type {(values: number[]) => number} */
-export const greatest = (values) => values.reduce((best, value, at) => (value > values[best] ? at : best), 0);
-
-/** A round step that cuts `span` into about `parts`. @type {(span: number, parts: number) => number} */
-export function roundStep(span, parts) {
-  const power = 10 ** Math.floor(Math.log10(span / parts));
-  return power * ([1, 2, 5].find((factor) => power * factor >= span / parts) ?? 10);
+/** Marks rows, and scrolls their pane to the first unless one is in view. @type {(box: HTMLElement, rows: HTMLElement[], isChosen: (index: number) => boolean) => void} */
+export function markRows(box, rows, isChosen) {
+  const chosen = rows.filter((row, index) => row.classList.toggle("chosen", isChosen(index)));
+  const top = box.scrollTop + (box.querySelector("thead")?.offsetHeight ?? 0);
+  const bottom = box.scrollTop + box.clientHeight;
+  const isInView = chosen.some((row) => row.offsetTop >= top && row.offsetTop + row.offsetHeight <= bottom);
+  if (chosen.length > 0 && !isInView) box.scrollTop = chosen[0].offsetTop - box.clientHeight / 3;
 }

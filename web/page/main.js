@@ -1,7 +1,9 @@
-// Fills the page's sections. These modules are joined into one, so each import takes one line.
+// Fills the page's sections, and has them follow the selection. The modules are joined into one, so
+// no two of them may declare the same name.
 
 import { drawAccesses } from "./accesses.js";
-import { count, duration, html, note } from "./dom.js";
+import { fillBar, followBar, startBar } from "./bar.js";
+import { fixed, html, note, put } from "./dom.js";
 import { drawFill } from "./fill.js";
 import { drawFindings } from "./findings.js";
 import { drawLanes } from "./lanes.js";
@@ -9,70 +11,114 @@ import { drawListing } from "./listing.js";
 import { drawProblems } from "./problems.js";
 import { drawRoofline } from "./roofline.js";
 import { drawSampled } from "./sampled.js";
+import { addressOf, changed, selectedBy } from "./selection.js";
 import { drawStreams } from "./streams.js";
+import { explainTerms, startTerms } from "./terms.js";
 import { drawTimeline } from "./timeline.js";
+import { counted, duration } from "./words.js";
 
-/** @type {(selector: string, nodes: (Node | string)[]) => void} */
-const put = (selector, nodes) => document.querySelector(selector)?.replaceChildren(...nodes);
+/** By the id of its section. These are about the whole run, and need no kernel. @type {Record<string, (stage: Stage) => View>} */
+const RUN_VIEWS = { findings: drawFindings, streams: drawStreams, sampled: drawSampled };
 
-/** @type {Run} */
-const shownRun = JSON.parse(document.getElementById("data")?.textContent ?? "");
-const kernelList = /** @type {HTMLSelectElement} */ (document.getElementById("kernel"));
+/** These are drawn again for each kernel. @type {Record<string, (stage: Stage) => View>} */
+const KERNEL_VIEWS = {
+  source: drawListing,
+  timeline: drawTimeline,
+  lanes: drawLanes,
+  accesses: drawAccesses,
+  fill: drawFill,
+  roofline: drawRoofline,
+};
 
-/** With no line, that of the kernel's top finding. @type {(run: Run, number: number, ptxLine?: number) => void} */
-function showKernel(run, number, ptxLine) {
-  const kernel = run.kernels[number];
-  const line = ptxLine ?? run.findings.find((finding) => finding.kernel === number)?.ptxLine ?? null;
-  const [listing, visit] = drawListing(run, kernel);
-  kernelList.selectedIndex = number;
-  put("#source > div", listing);
-  put("#timeline > div", drawTimeline(run, kernel));
-  put("#lanes > div", drawLanes(run, kernel));
-  put("#accesses > div", drawAccesses(run, kernel, line));
-  put("#fill > div", drawFill(run, kernel));
-  put("#roofline > div", drawRoofline(run, kernel));
-  put("#sampled > div", drawSampled(run, kernel));
-  if (line !== null) visit(line);
+const ALL_VIEWS = { ...RUN_VIEWS, ...KERNEL_VIEWS };
+
+/** @type {() => number} */
+const contentWidth = () => fixed("#findings > div").clientWidth;
+
+class Page {
+  /** @param {Run} run */
+  constructor(run) {
+    this.run = run;
+    this.selected = selectedBy(run, location.hash, Object.keys(ALL_VIEWS));
+    /** @type {Map<string, View>} */
+    this.views = new Map();
+    this.width = 0;
+  }
+
+  /** @type {Select} */
+  select = (change, isStep = false) => {
+    const selected = changed(this.run, this.selected, change);
+    const address = addressOf(this.run, selected);
+    const isSame = address === addressOf(this.run, this.selected);
+    history[isStep || isSame ? "replaceState" : "pushState"]("visited", "", address);
+    this.show(selected);
+    this.goToView();
+  };
+
+  /** @type {(selected: Selected) => void} */
+  show(selected) {
+    const { run } = this;
+    const [kernel, width] = [run.kernels[selected.kernel], contentWidth()];
+    const stale =
+      width !== this.width ? ALL_VIEWS : selected.kernel !== this.selected.kernel ? KERNEL_VIEWS : {};
+    [this.selected, this.width] = [selected, width];
+    for (const [id, draw] of Object.entries(stale)) {
+      const nothing =
+        run.errors.length > 0 ? "There is nothing to show: see the error above." : "No kernel ran.";
+      const view =
+        kernel || id in RUN_VIEWS
+          ? draw({ run, kernel, select: this.select, width })
+          : { nodes: [note(nothing)] };
+      put(fixed(`#${id} > div`), view.nodes);
+      this.views.set(id, view);
+    }
+    if (Object.keys(stale).length > 0) fillBar(kernel);
+    for (const [id, view] of this.views) {
+      view.follow?.(selected);
+      explainTerms(fixed(`#${id}`));
+    }
+    followBar(run, selected);
+  }
+
+  /** @type {() => void} */
+  goToView() {
+    if (this.selected.view === null) return;
+    fixed(`#${this.selected.view}`).scrollIntoView();
+    fixed(`#${this.selected.view} h2`).focus({ preventScroll: true });
+  }
+
+  /** Shows what the address says. @type {() => void} */
+  visit() {
+    this.show(selectedBy(this.run, location.hash, Object.keys(ALL_VIEWS)));
+    // After Back or a reload, the browser returns to where the reader was.
+    if (history.state === null) this.goToView();
+    history.replaceState("visited", "");
+  }
 }
 
 /** @type {(run: Run) => void} */
-function showRun(run) {
+function showHeader(run) {
   const { device, kernels } = run;
-  document.title = `${kernels[0]?.name ?? "A run"}${run.allKernels > 1 ? " and more" : ""} on the ${device.title}`;
-  put("#title", [document.title]);
-  const estimate = run.estimate === null ? "" : `. Each time, stall and cache figure is ${run.estimate}`;
-  const time = run.functional ? "A functional run" : `${duration(run.us)} in all${estimate}`;
-  put("#overview", [
-    `${time}. Compute capability ${device.cc}, ${device.sms} SMs at ${device.mhz} MHz, ${device.gbs} GB/s. Simulated by fermisim.`,
+  const more = run.allKernels > 1 ? ` and ${counted(run.allKernels - 1, "more kernel")}` : "";
+  document.title = `${kernels[0]?.name ?? "A run"}${more} on the ${device.title}`;
+  put(fixed("#title"), [document.title]);
+  put(fixed("#overview"), [
+    html("strong", {}, run.functional ? "A functional run" : `${duration(run.us)} in all`),
+    `, simulated by fermisim. Compute capability ${device.cc}, ${counted(device.sms, "SM")} at ${device.mhz} MHz, ` +
+      `DRAM at ${device.gbs} GB/s.`,
+    run.estimate === null ? null : ` Each time, stall and cache figure is ${run.estimate}.`,
   ]);
-  put("#problems", drawProblems(run));
-  put(
-    "#findings > div",
-    drawFindings(run, (kernel, ptxLine) => {
-      showKernel(run, kernel, ptxLine);
-      document.getElementById("source")?.scrollIntoView();
-      /** @type {HTMLElement | null} */ (document.querySelector("#source tr.chosen"))?.focus({
-        preventScroll: true,
-      });
-    }),
-  );
-  put("#streams > div", drawStreams(run));
-  const cost = (/** @type {Kernel} */ kernel) =>
-    run.functional ? `${count(kernel.instructions)} instructions` : `${count(kernel.cycles)} cycles`;
-  put(
-    "#kernel",
-    kernels.map((kernel) => html("option", {}, `${kernel.name} <<<${kernel.shape}>>>, ${cost(kernel)}`)),
-  );
-  kernelList.addEventListener("change", () => showKernel(run, kernelList.selectedIndex));
-  if (kernels.length > 0) {
-    showKernel(run, run.findings.find(({ kernel }) => kernel !== null)?.kernel ?? 0);
-    return;
-  }
-  for (const section of ["source", "timeline", "lanes", "accesses", "fill", "roofline"])
-    put(`#${section} > div`, [
-      note(run.errors.length > 0 ? "There is nothing to show: see the error above." : "No kernel ran."),
-    ]);
-  put("#sampled > div", drawSampled(run, undefined));
+  put(fixed("#problems"), drawProblems(run));
+  explainTerms(fixed("header"));
 }
 
-showRun(shownRun);
+const page = new Page(JSON.parse(fixed("#data").textContent ?? ""));
+showHeader(page.run);
+startBar(page.run, page.select);
+startTerms();
+page.visit();
+addEventListener("hashchange", () => page.visit());
+addEventListener("resize", () => contentWidth() === page.width || page.show(page.selected));
+// The timeline is a canvas, which does not change its colours by itself.
+for (const query of ["(prefers-color-scheme: dark)", "print"])
+  matchMedia(query).addEventListener("change", () => page.show(page.selected));

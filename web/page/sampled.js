@@ -1,36 +1,53 @@
 // What is exact on this page, and what was cut to bound its size.
 
-import { count, html } from "./dom.js";
-import { issuesOf } from "./sample.js";
+import { html, put } from "./dom.js";
+import { sum } from "./numbers.js";
+import { warpsOf } from "./sample.js";
+import { count, counted } from "./words.js";
 
 /** @type {(kernel: Kernel, sample: Sample) => string[]} */
-function describeSample(kernel, sample) {
-  const which =
-    kernel.launches > 1 ? `the longest of its ${count(kernel.launches)} launches` : "its one launch";
-  const until = sample.firstBlockEnds === null ? "its end" : `cycle ${count(sample.firstBlockEnds)}`;
-  const extent =
-    sample.othersEnd === null
-      ? "all of them"
-      : `all warps until cycle ${count(sample.othersEnd)}, then block 0 until ${until}`;
+function describeSample(kernel, { sm, isTimed, othersEnd, accesses }) {
+  const warps = warpsOf(kernel);
+  const [issues, whole] = [
+    sum(warps.map(({ issues }) => issues.length)),
+    warps.filter(({ isWhole }) => isWhole).length,
+  ];
+  const which = kernel.launches > 1 ? `one of its ${count(kernel.launches)} launches` : "its one launch";
   return [
-    `Warps and lanes of ${kernel.name} are from SM ${sample.sm} in ${which}: ${count(issuesOf(sample).length)} issues, ${extent}.`,
-    `Its accesses are the worst that each of ${sample.accesses.length} instructions made on that SM.`,
+    `Warps and Lanes of ${kernel.name} are from SM ${sm}, in ${which}: the first ${counted(issues, "issue")} there. ` +
+      `They cover ${counted(warps.length, "warp")}, and follow ${whole === warps.length ? "each" : count(whole)} to its end.`,
+    othersEnd !== null && isTimed ? `From cycle ${count(othersEnd)} on, only block 0 was recorded.` : "",
+    `Accesses has the worst that each of ${counted(new Set(accesses.map(({ pc }) => pc)).size, "instruction")} made on that SM.`,
   ];
 }
 
-/** @type {(run: Run, kernel: Kernel | undefined) => Node[]} */
-export function drawSampled(run, kernel) {
-  const sampled = run.kernels.filter(({ sample }) => sample).length;
-  const facts = [
-    "Counts, stalls, findings and the roofline cover every SM and every launch.",
-    `Kernels shown, the longest first: ${run.kernels.length} of ${count(run.allKernels)}. Sampled: ${sampled}. Launches that fill an SM differently count as different kernels.`,
+/** @type {(run: Run, kernel: Kernel | undefined) => string[]} */
+function factsOf(run, kernel) {
+  return [
+    "Findings, Source and Roofline cover every SM and every launch.",
+    run.kernels.length < run.allKernels
+      ? `The page has the ${run.kernels.length} longest of ${count(run.allKernels)} kernels.`
+      : "",
+    run.allKernels > 1 ? "Launches that fill an SM differently count as different kernels." : "",
     ...(kernel?.sample ? describeSample(kernel, kernel.sample) : []),
     kernel?.listing.leftOut
       ? `The ${count(kernel.listing.leftOut)} lines of ${kernel.name} that cost least are left out.`
       : "",
-    run.functional
-      ? ""
-      : `Streams show the first ${count(run.spans.length)} of ${count(run.allSpans)} kernels and copies.`,
-  ];
-  return [html("ul", {}, ...facts.filter(Boolean).map((fact) => html("li", {}, fact)))];
+    !run.functional && run.spans.length < run.allSpans
+      ? `Streams has the first ${count(run.spans.length)} of ${count(run.allSpans)} kernels and copies.`
+      : "",
+  ].filter(Boolean);
+}
+
+/** @type {(stage: Stage) => View} */
+export function drawSampled({ run }) {
+  const list = html("ul");
+  return {
+    nodes: [list],
+    follow: ({ kernel }) =>
+      put(
+        list,
+        factsOf(run, run.kernels[kernel]).map((fact) => html("li", {}, fact)),
+      ),
+  };
 }

@@ -1,82 +1,132 @@
 // Kernels and copies over time, by engine or by stream.
 
-import { chooser, duration, figure, html, label, note, readout, roundStep, svg } from "./dom.js";
-import { BLUE, ORANGE, SKY } from "./palette.js";
+import {
+  chooser,
+  controls,
+  figure,
+  html,
+  label,
+  legend,
+  note,
+  prose,
+  put,
+  readout,
+  svg,
+  swatch,
+} from "./dom.js";
+import { roundStep } from "./numbers.js";
+import { duration } from "./words.js";
 
-const [TRACK_LEFT, TRACK_WIDTH, TRACK_STEP, MOST_TRACKS] = [120, 1220, 36, 64];
+const [TRACK_LEFT, TRACK_TOP, TRACK_STEP, MOST_TRACKS] = [78, 24, 34, 64];
 
 /** @type {(span: Span) => string} */
-const describeSpan = ({ name, stream, engine, isRange, start, end, waited }) =>
-  `${name}, ${isRange ? "a range of the host's time" : `in stream ${stream} on ${engine}`}: from ${duration(start)} to ${duration(end)}.${waited ? ` It waited ${waited}.` : ""}`;
+const byEngine = ({ engine, row }) => (row > 0 ? `${engine} ${row + 1}` : engine);
 
-/** @type {(spans: Span[], trackOf: (span: Span) => string, detail: HTMLElement) => SVGElement} */
-function drawTracks(spans, trackOf, detail) {
+/** @type {(span: Span) => string} */
+const byStream = (span) => (span.isRange ? byEngine(span) : `stream ${span.stream}`);
+
+/** @type {(span: Span) => string} */
+function describeSpan({ name, stream, engine, isRange, start, end, waited }) {
+  const where = isRange ? "a range of the host’s time" : `in stream ${stream} on ${engine}`;
+  return `${name}, ${where}: ${duration(end - start)}, from ${duration(start)}.${waited ? ` It waited ${waited}.` : ""}`;
+}
+
+/** @type {(span: Span, x: number, y: number, width: number) => SVGElement} */
+function drawSpan(span, x, y, width) {
+  const name = span.name.replace("copy to the device", "in").replace("copy to the host", "out");
+  const caption = span.isRange ? span.name : `${span.stream} ${span.isKernel ? span.name : name}`;
+  const kind = span.isRange ? "range" : span.isKernel ? "kernel" : "copy";
+  return svg(
+    "g",
+    {
+      class: `span ${kind}`,
+      tabindex: -1,
+      role: "img",
+      "aria-label": describeSpan(span),
+      "data-kernel": span.kernel ?? "",
+    },
+    svg("rect", {
+      x,
+      y,
+      width,
+      height: TRACK_STEP - 6,
+      rx: span.isKernel ? 0 : 8,
+      "stroke-width": width > 6 ? 1 : 0,
+    }),
+    label(x + 5, y + 19, caption.slice(0, Math.max(0, Math.floor((width - 7) / 8)))),
+  );
+}
+
+/** @type {(stage: Stage, spans: Span[], trackOf: (span: Span) => string, detail: HTMLElement) => SVGElement} */
+function drawTracks({ select, width }, spans, trackOf, detail) {
   const all = [...new Set(spans.map(trackOf))].sort((a, b) => a.localeCompare(b, "en", { numeric: true }));
   const [tracks, end] = [all.slice(0, MOST_TRACKS), Math.max(1e-3, ...spans.map((span) => span.end))];
-  const [scale, height, step] = [TRACK_WIDTH / end, 30 + tracks.length * TRACK_STEP, roundStep(end, 7)];
-  const parts = tracks.map((name, track) => label(0, 52 + track * TRACK_STEP, name));
-  for (let us = 0; us < 0.95 * end; us += step) {
-    const x = TRACK_LEFT + us * scale;
-    parts.push(svg("path", { class: "axis", d: `M${x} 4V${height}` }), label(x + 4, 20, duration(us)));
+  const left = Math.max(TRACK_LEFT, 8 + 7.5 * Math.max(...tracks.map(({ length }) => length)));
+  const [scale, height] = [(width - left - 2) / end, TRACK_TOP + tracks.length * TRACK_STEP];
+  const parts = tracks.map((name, track) => label(0, TRACK_TOP + 19 + track * TRACK_STEP, name));
+  for (let us = 0; us < end; us += roundStep(end, Math.max(4, (width - left) / 110))) {
+    const x = left + us * scale;
+    parts.push(svg("path", { class: "axis", d: `M${x} 2V${height}` }));
+    const time = duration(us).replace(/\.?0+ /, " ");
+    if (x + 8 * time.length < width) parts.push(label(x + 4, 14, time, "start", "faint"));
   }
   const shown = spans.filter((span) => tracks.includes(trackOf(span)));
   const boxes = shown.map((span, index) => {
-    const [x, y] = [TRACK_LEFT + span.start * scale, 30 + tracks.indexOf(trackOf(span)) * TRACK_STEP];
-    const width = Math.max(1.5, (span.end - span.start) * scale);
-    const name = span.name.replace("copy to the device", "in").replace("copy to the host", "out");
-    const [caption, fill] = span.isRange
-      ? [span.name, SKY]
-      : [`${span.stream} ${name}`, span.isKernel ? BLUE : ORANGE];
-    const box = svg(
-      "g",
-      { class: "span", tabindex: index === 0 ? 0 : -1, role: "img", "aria-label": describeSpan(span) },
-      svg("rect", {
-        x,
-        y,
-        width,
-        height: 31,
-        rx: span.isKernel ? 0 : 8,
-        fill,
-        stroke: "#fff",
-      }),
-      label(
-        x + 4,
-        y + 21,
-        caption.slice(0, Math.max(0, Math.floor((width - 5) / 9.5))),
-        "start",
-        span.isKernel ? "light" : "",
-      ),
-    );
+    const y = TRACK_TOP + tracks.indexOf(trackOf(span)) * TRACK_STEP;
+    const box = drawSpan(span, left + span.start * scale, y, Math.max(2, (span.end - span.start) * scale));
+    const choose = () => span.kernel !== null && select({ kernel: span.kernel });
     for (const event of ["focus", "pointerenter"])
-      box.addEventListener(event, () => (detail.textContent = describeSpan(span)));
-    box.addEventListener("keydown", ({ key }) =>
-      boxes[index + ({ ArrowRight: 1, ArrowLeft: -1 }[key] ?? 0)]?.focus(),
-    );
+      box.addEventListener(event, () => put(detail, [describeSpan(span)]));
+    box.addEventListener("click", choose);
+    box.addEventListener("keydown", ({ key }) => {
+      if (key === "Enter") choose();
+      boxes[index + ({ ArrowRight: 1, ArrowLeft: -1 }[key] ?? 0)]?.focus();
+    });
     return box;
   });
-  if (all.length > tracks.length)
-    parts.push(label(0, height + 18, `and ${all.length - tracks.length} more rows`));
-  return figure(TRACK_LEFT + TRACK_WIDTH + 4, height + 22, "Kernels and copies over time", [
-    ...parts,
-    ...boxes,
-  ]);
+  boxes[0].tabIndex = 0;
+  const hidden = all.length - tracks.length;
+  if (hidden > 0) parts.push(label(0, height + 16, `and ${hidden} more rows`));
+  return figure(width, height + (hidden > 0 ? 22 : 2), "Kernels and copies over time", [...parts, ...boxes]);
 }
 
-/** @type {(run: Run) => Node[]} */
-export function drawStreams({ spans, functional }) {
-  if (spans.length === 0) return [note(functional ? "A functional run has no times." : "Nothing ran.")];
+/** @type {(stage: Stage) => View} */
+export function drawStreams(stage) {
+  const { spans, functional } = stage.run;
+  if (spans.length === 0)
+    return { nodes: [note(functional ? "A functional run has no times." : "Nothing ran.")] };
   const [box, detail] = [
     html("div"),
-    readout(
-      "Point at a box, or tab to the first and use the arrow keys. Each starts with its stream's number; copies are round.",
-    ),
+    readout("Point at a box, or tab to the first and use the arrow keys. A click or Enter selects a kernel."),
   ];
-  /** @type {(span: Span) => string} */
-  const byEngine = ({ engine, row }) => (row > 0 ? `${engine} ${row + 1}` : engine);
-  /** @type {((span: Span) => string)[]} */
-  const groupings = [byEngine, (span) => (span.isRange ? byEngine(span) : `stream ${span.stream}`)];
-  const list = chooser("Rows", ["by engine", "by stream"], 0, (index) =>
-    box.replaceChildren(drawTracks(spans, groupings[index], detail)),
-  );
-  return [html("div", { class: "controls" }, list), box, detail];
+  let kernel = "";
+  const mark = () => {
+    for (const span of box.querySelectorAll(".kernel"))
+      span.classList.toggle("chosen", span.getAttribute("data-kernel") === kernel);
+  };
+  const list = chooser("Rows", ["by engine", "by stream"], 0, (index) => {
+    put(box, [drawTracks(stage, spans, [byEngine, byStream][index], detail)]);
+    mark();
+  });
+  return {
+    nodes: [
+      prose(
+        "Each box is a kernel or a copy on an engine, and begins with the number of its stream. Boxes above each other run at once.",
+      ),
+      controls(
+        list,
+        legend([
+          [swatch("accent"), "the selected kernel"],
+          [swatch("other"), "another kernel"],
+          [swatch("copy"), "a copy, in to the device or out"],
+        ]),
+      ),
+      box,
+      detail,
+    ],
+    follow(selected) {
+      kernel = `${selected.kernel}`;
+      mark();
+    },
+  };
 }

@@ -15,7 +15,7 @@ const NAMED_RANGES: usize = 12;
 pub struct Span<'a> {
     pub is_kernel: bool,
     /// Its index among those of its kind.
-    index: u32,
+    pub index: u32,
     pub name: &'a str,
     pub stream: u32,
     pub engine: u32,

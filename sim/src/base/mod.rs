@@ -17,7 +17,7 @@ pub use defects::{Defect, DefectKind, Defects};
 pub use dim3::{Dim3, triple};
 pub use error::{Cause, Error, ErrorKind, Result, SourceText};
 pub use pointer::Pointer;
-pub use sample::{AccessSample, Issue, Sample};
+pub use sample::{AccessSample, Issue, Pass, PassKind, Sample};
 pub use sizes::{LINE_BYTES, MAX_REGISTERS, ROW_BYTES, SECTOR_BYTES, WHOLE_LINE};
 pub use slots::{BlockSlot, LaunchSlot, MAX_WARPS, PerWarp, WarpSet, WarpSlot, WarpSlots};
 pub use statistics::{

@@ -3,7 +3,7 @@
 use super::slots::WarpSlot;
 use super::statistics::Stall;
 use super::time::Cycle;
-use fermisim_warp::WARP_SIZE;
+use fermisim_warp::{LaneMask, WARP_SIZE};
 use std::collections::BTreeMap;
 
 /// Issues of all warps that are kept, and as many again of the first block alone.
@@ -25,41 +25,75 @@ pub struct Issue {
     /// When it had all that it needed but a unit and a slot, and what came last.
     pub ready: Cycle,
     pub waited_for: Stall,
+    /// For how many of the cycles since then the SM had no room for a request to memory.
+    pub without_room: Cycle,
 }
 
-/// The lanes of one access, with what they cost.
+/// One turn of an access in the load/store unit.
+#[derive(Clone, Copy, Debug)]
+pub struct Pass {
+    pub lanes: LaneMask,
+    pub kind: PassKind,
+    /// Whether these lanes have had to wait for their bank, their lock or the constant cache.
+    pub is_replay: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PassKind {
+    /// The banks or the constant cache serve all that the lanes name.
+    Whole,
+    /// The banks serve only this word of each lane's value.
+    Word(u32),
+    /// A further round of a shared atomic, for the lanes that have yet to get their lock.
+    Retry,
+    /// These sectors move, of the line that starts at this address.
+    Transaction { start: u64, sectors: u8 },
+}
+
+/// The lanes of one access that are in one space, and how they are served.
 #[derive(Clone, Debug)]
 pub struct AccessSample {
-    pub cycle: Cycle,
     pub block: u64,
     pub warp: u8,
-    /// `shared`, `global` or `constant`.
-    pub space: &'static str,
     /// The bytes that each lane moves.
     pub bytes: u32,
     pub addresses: [Option<u64>; WARP_SIZE],
-    /// Its passes of the banks or of the constant cache; for global memory, its transactions.
-    pub passes: u32,
-    /// The start and size of each run of sectors that those move.
-    pub segments: Vec<(u64, u32)>,
+    pub passes: Vec<Pass>,
+    /// For an atomic, the most lanes that name one word. Otherwise 1.
+    pub rounds: u32,
+    /// Whether its transactions go to L1, which moves whole lines.
+    pub is_through_l1: bool,
 }
 
-#[derive(Clone, Debug, Default)]
+/// How bad an access is: first by its rounds, then by its passes, and last by its lanes.
+pub type Severity = (u32, usize, usize);
+
+impl AccessSample {
+    fn severity(&self) -> Severity {
+        (self.rounds, self.passes.len(), self.addresses.iter().flatten().count())
+    }
+}
+
+#[derive(Clone, Debug)]
 pub struct Sample {
     pub sm: u32,
     pub start: Cycle,
+    /// If not, its cycles only count instructions, and its waits mean nothing.
+    pub is_timed: bool,
+    /// The blocks of its launch, and the bytes that the launch has L1 take.
+    pub grid: [u32; 3],
+    pub l1_bytes: u32,
     pub issues: Vec<Issue>,
-    /// If there were too many: the cycle from which only the first block's are kept, and from
-    /// which none are.
+    /// If there were too many: the cycle from which only the first block's are kept.
     pub others_end: Option<Cycle>,
-    pub first_block_ends: Option<Cycle>,
-    /// For each operation, its first access among those with the most passes.
-    pub accesses: BTreeMap<u32, AccessSample>,
+    /// By operation and name of space, the first of its worst accesses.
+    pub accesses: BTreeMap<(u32, &'static str), AccessSample>,
 }
 
 impl Sample {
-    pub(crate) fn new(sm: u32, start: Cycle) -> Self {
-        Self { sm, start, ..Self::default() }
+    pub(crate) fn new(sm: u32, start: Cycle, grid: [u32; 3], l1_bytes: u32) -> Self {
+        let (issues, accesses) = Default::default();
+        Self { sm, start, is_timed: true, grid, l1_bytes, issues, others_end: None, accesses }
     }
 
     pub(crate) fn note(&mut self, issue: Issue) {
@@ -69,15 +103,23 @@ impl Sample {
                 return;
             }
         }
-        if self.issues.len() < 2 * KEPT_ISSUES {
+        if self.has_room_for_issues() {
             self.issues.push(issue);
-        } else {
-            self.first_block_ends.get_or_insert(issue.cycle);
         }
     }
 
-    pub(crate) fn wants_access(&self, pc: u32, passes: u32) -> bool {
+    pub(crate) fn has_room_for_issues(&self) -> bool {
+        self.issues.len() < 2 * KEPT_ISSUES
+    }
+
+    pub(crate) fn wants_access(&self, key: (u32, &'static str), severity: Severity) -> bool {
         let has_room = self.accesses.len() < KEPT_ACCESSES;
-        self.accesses.get(&pc).map_or(has_room, |kept| passes > kept.passes)
+        self.accesses.get(&key).map_or(has_room, |kept| severity > kept.severity())
+    }
+
+    pub(crate) fn note_access(&mut self, key: (u32, &'static str), access: AccessSample) {
+        if self.wants_access(key, access.severity()) {
+            self.accesses.insert(key, access);
+        }
     }
 }

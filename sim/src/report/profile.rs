@@ -19,7 +19,7 @@ pub struct Profile {
     /// The cycles in which only stores were still under way.
     pub draining: Cycle,
     pub statistics: Statistics,
-    /// The launch that stands for all, and its sample.
+    /// The launch that stands for all, and its sample, unless only another's was timed.
     pub longest: KernelReport,
     pub sample: Option<Box<Sample>>,
 }
@@ -100,8 +100,13 @@ impl Profiles {
         profile.draining += draining;
         profile.statistics.absorb(&statistics);
         let longest = (profile.longest.cycles, profile.longest.warp_instructions);
-        if (record.cycles, record.warp_instructions) > longest {
-            (profile.longest, profile.sample) = (record.report(), sample.or(profile.sample.take()));
+        let is_longest = (record.cycles, record.warp_instructions) > longest;
+        if is_longest {
+            profile.longest = record.report();
+        }
+        let is_timed = |sample: &Option<Box<Sample>>| sample.as_ref().map(|sample| sample.is_timed);
+        if (is_timed(&sample), is_longest) > (is_timed(&profile.sample), false) {
+            profile.sample = sample;
         }
     }
 }

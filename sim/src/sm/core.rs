@@ -116,8 +116,8 @@ impl Core {
             ..ResidentLaunch::default()
         };
         if grid.watch.samples && arrival.number == 0 {
-            self.observers.samples[slot] =
-                Some(Box::new(Sample::new(self.residents.sm, arrival.time)));
+            let sample = Sample::new(self.residents.sm, arrival.time, grid.grid.0, grid.l1_bytes);
+            self.observers.samples[slot] = Some(Box::new(sample));
         }
         self.memory_pipeline.begin_launch(grid, self.residents.occupied.is_empty());
     }
@@ -194,10 +194,10 @@ impl Core {
 
         let scene = &subject.among(&self.residents);
         if grid.watch.accesses && matches!(effect, Effect::Accessed | Effect::Fetched) {
-            self.observers.note_footprint(scene, path.pc, &self.footprint, now);
+            self.observers.note_footprint(scene, path.pc, &self.footprint);
         }
         if self.observers.watch_issues(grid, launch) {
-            self.observers.note_issue(scene, path, self.issue.next[slot].wake, now);
+            self.observers.note_issue(scene, path, &self.issue, now);
         }
         Ok(effect)
     }

@@ -92,7 +92,7 @@ impl Sm {
         let mut turns = Turns { core: &mut self.core, shortcuts, context, now: start };
         let (ran, now) = (turns.run_all(&arrivals), turns.now);
         arrivals.clear();
-        self.end_samples();
+        self.end_samples(false);
 
         let Core { port, residents, .. } = &mut self.core;
         (port.arriving, port.elapsed) = (arrivals, now - start);
@@ -101,18 +101,19 @@ impl Sm {
     }
 
     /// The report's sample of a launch shows time that has no gaps.
-    fn end_samples(&mut self) {
+    fn end_samples(&mut self, were_timed: bool) {
         let Core { observers, launches, .. } = &mut self.core;
         for (sample, launch) in observers.samples.iter_mut().zip(launches) {
-            if sample.is_some() {
-                launch.sample = sample.take();
+            if let Some(mut sample) = sample.take() {
+                sample.is_timed = were_timed;
+                launch.sample = Some(sample);
             }
         }
     }
 
     /// Makes the schedulers forget all warps, so that those can run untimed.
     pub fn stop_issuing(&mut self, now: Cycle, memory: &GlobalMemory) {
-        self.end_samples();
+        self.end_samples(true);
         self.core.issue.drop_warps(now);
         self.core.port.mailbox.slot = 0;
         if let Some(shortcuts) = &mut self.shortcuts {

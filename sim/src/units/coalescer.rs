@@ -14,11 +14,7 @@ pub fn coalesce(rule: Coalescing, pattern: &Pattern, base: u64, out: &mut Vec<Tr
     {
         return coalesce_rows([base + u64::from(low), base + u64::from(high)], out);
     }
-    let group_lanes = if rule == Coalescing::Lines {
-        (WARP_SIZE as u32) >> pattern.bytes.div_ceil(4).trailing_zeros()
-    } else {
-        16
-    };
+    let group_lanes = coalesced_lanes(rule, pattern.bytes);
     let mut first = 0;
     while first < WARP_SIZE as u32 {
         let group = LaneMask::range(first, group_lanes);
@@ -35,6 +31,16 @@ pub fn coalesce(rule: Coalescing, pattern: &Pattern, base: u64, out: &mut Vec<Tr
             }
         }
         first += group_lanes;
+    }
+}
+
+/// How many neighbouring lanes can share a transaction, if each moves `bytes`.
+#[inline(always)]
+pub fn coalesced_lanes(rule: Coalescing, bytes: u32) -> u32 {
+    if rule == Coalescing::Lines {
+        (WARP_SIZE as u32) >> bytes.div_ceil(4).trailing_zeros()
+    } else {
+        16
     }
 }
 

@@ -172,6 +172,11 @@ impl Dispatch {
         self.await_room(room_at);
     }
 
+    /// From when there is room for a request to memory.
+    pub fn room_at(&self) -> Cycle {
+        self.each[Unit::Memory as usize].free / TICKS_PER_CYCLE
+    }
+
     /// Makes requests to memory wait until `room_at`.
     #[inline(always)]
     pub fn await_room(&mut self, room_at: Cycle) {

@@ -12,12 +12,12 @@ mod request_queue;
 mod scoreboard;
 mod shared_banks;
 #[cfg(test)]
-mod testing;
+pub mod testing;
 mod texture_unit;
 mod tlb;
 
 pub use barrier::BarrierState;
-pub use coalescer::{coalesce, coalesce_rows, partial_sectors};
+pub use coalescer::{coalesce, coalesce_rows, coalesced_lanes, partial_sectors};
 pub use constant_cache::ConstantCache;
 pub use dispatch::{Dispatch, Unit, UnitState};
 pub use l1::{L1Cache, Lookup};

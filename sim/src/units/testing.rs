@@ -1,4 +1,4 @@
-//! Access patterns for the tests of this folder.
+//! Access patterns for the tests of the units, and of what draws them.
 
 use fermisim_warp::{LaneMask, Lanes, Pattern};
 use proptest::prelude::*;

@@ -1,6 +1,6 @@
 //! A kernel's source and PTX, with what was counted on each line.
 
-use super::short;
+use super::{line_name, short};
 use crate::sources::Sources;
 use fermisim_isa::machine::Class;
 use fermisim_sim::probe::{Line, Profile, Stall};
@@ -81,20 +81,17 @@ pub fn describe(profile: &Profile, sources: &Sources) -> Value {
     let ((ptx_shown, ptx_left_out), (source_shown, source_left_out)) =
         (choose(&ptx), choose(&source));
     let row = |line: Line<'_>, counts: Option<&Counts>| {
-        let mut row = json!({ "line": line.number, "text": sources.text(kernel, line).as_deref().map(short) });
-        if let Some(Counts { issued, working, stalls, .. }) = counts {
+        let mut row = json!({ "line": line_name(line), "text": sources.text(kernel, line).as_deref().map(short) });
+        if let Some(Counts { issued, working, stalls, pcs }) = counts {
+            let is_access = |&pc: &u32| ops[pc as usize].opcode.class() == Class::Memory;
+            row["hasAccess"] = pcs.iter().any(is_access).into();
             let lanes = (working[0] > 0)
                 .then(|| (10.0 * working[1] as f64 / working[0] as f64).round() / 10.0);
             row["counts"] = json!({ "issued": issued, "lanes": lanes, "stalls": stalls });
         }
         row
     };
-    let source_row = |&line: &Line<'_>| {
-        let mut row = row(line, source.get(&line));
-        let name = std::path::Path::new(line.file).file_name().unwrap_or_default();
-        row["file"] = short(&name.to_string_lossy()).into();
-        row
-    };
+    let source_row = |&line: &Line<'_>| row(line, source.get(&line));
     let ptx_row = |&line: &Line<'_>| {
         let mut row = row(line, ptx.get(&line));
         if let Some(Counts { pcs, .. }) = ptx.get(&line) {
@@ -105,7 +102,7 @@ pub fn describe(profile: &Profile, sources: &Sources) -> Value {
                     .then(|| format!("and {} more", pcs.len() - LOWERED_SHOWN)),
             );
             row["lowered"] = short(&lowered.join("; ")).into();
-            row["source"] = source_shown.binary_search(&kernel.line(pcs[0])).ok().into();
+            row["source"] = line_name(kernel.line(pcs[0])).into();
         }
         row
     };

@@ -6,29 +6,43 @@ mod listing;
 mod sample;
 
 use crate::outcome::{Outcome, Problem};
-use crate::report::findings::sentence;
 use crate::report::{summary, timeline};
 use crate::sources::Sources;
-use fermisim_sim::probe::{Profile, Stall};
+use crate::{Finding, Occupancy};
+use fermisim_sim::probe::{Line, Profile, Stall};
 use include_dir::{Dir, include_dir};
 use serde_json::{Value, json};
+use std::path::Path;
 
 static PAGE: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/web/page");
 
 /// These bound the page's size, with the limits in the other files here.
 const DETAILED_KERNELS: usize = 12;
-const SAMPLED_KERNELS: usize = 4;
+/// So many have all of their sample's issues, and the others only the first few.
+const FULLY_SAMPLED_KERNELS: usize = 4;
+const FEW_ISSUES: usize = 2000;
 const SPANS: usize = 1000;
 const PROBLEMS: usize = 100;
 const MESSAGE_LINES: usize = 10;
 const TEXT_CHARACTERS: usize = 240;
+const SENTENCE_CHARACTERS: usize = 1000;
+
+fn cut(text: &str, characters: usize) -> String {
+    let text = text.replace('\t', "    ");
+    let mut kept: String = text.chars().filter(|c| !c.is_control()).take(characters).collect();
+    kept.extend(text.chars().nth(characters).map(|_| '…'));
+    kept
+}
 
 /// As much of a user's text as is shown.
 fn short(text: &str) -> String {
-    let text = text.replace('\t', "    ");
-    let mut kept: String = text.chars().filter(|c| !c.is_control()).take(TEXT_CHARACTERS).collect();
-    kept.extend(text.chars().nth(TEXT_CHARACTERS).map(|_| '…'));
-    kept
+    cut(text, TEXT_CHARACTERS)
+}
+
+/// How the page and its address name a line, as in `banks.cu:13` or `PTX:79`.
+fn line_name(Line { file, number, is_ptx }: Line<'_>) -> String {
+    let file = Path::new(if is_ptx { "PTX" } else { file }).file_name().unwrap_or_default();
+    format!("{}:{number}", short(&file.to_string_lossy()))
 }
 
 fn asset(name: &str) -> &'static str {
@@ -45,8 +59,12 @@ fn script() -> String {
         .filter(|name| name.ends_with(".js"))
         .collect();
     names.sort_by_key(|&name| (name == "main.js", name));
-    let lines = names.into_iter().flat_map(|name| asset(name).lines());
-    lines.filter(|line| !line.starts_with("import ")).collect::<Vec<_>>().join("\n")
+    names.into_iter().map(|name| without_imports(asset(name))).collect()
+}
+
+/// What follows a module's last import.
+fn without_imports(module: &str) -> &str {
+    module.rsplit_once(".js\";").map_or(module, |(_, rest)| rest)
 }
 
 pub fn html(outcome: &Outcome, profiles: &[Profile], sources: &Sources) -> String {
@@ -60,26 +78,21 @@ pub fn html(outcome: &Outcome, profiles: &[Profile], sources: &Sources) -> Strin
 
 fn data(outcome: &Outcome, profiles: &[Profile], sources: &Sources) -> Value {
     let Outcome { report, device, .. } = outcome;
-    let mut shown: Vec<usize> = (0..profiles.len()).collect();
-    shown.sort_by_key(|&number| {
+    let mut numbers: Vec<usize> = (0..profiles.len()).collect();
+    numbers.sort_by_key(|&number| {
         (!profiles[number].cycles, !profiles[number].longest.warp_instructions)
     });
-    shown.truncate(DETAILED_KERNELS);
-    let kernels: Vec<Value> = (0..)
-        .zip(&shown)
-        .map(|(rank, &number)| kernel::describe(&profiles[number], rank < SAMPLED_KERNELS, sources))
-        .collect();
-    let finding = |finding: &crate::Finding| {
-        json!({
-            "kind": finding.kind,
-            "sentence": short(&sentence(finding)),
-            "name": finding.kernel.as_deref().map(short),
-            "kernel": shown.iter().position(|&number| Some(number) == finding.profile),
-            "ptxLine": finding.ptx_line,
-            "cycles": finding.cycles,
-        })
+    numbers.truncate(DETAILED_KERNELS);
+    let shown: Vec<&Profile> = numbers.iter().map(|&number| &profiles[number]).collect();
+    let describe_kernel = |(rank, profile): (usize, &&Profile)| {
+        let issues = if rank < FULLY_SAMPLED_KERNELS { usize::MAX } else { FEW_ISSUES };
+        kernel::describe(profile, device, issues, sources)
     };
-    let peak = |lanes: u32| f64::from(device.sms) * f64::from(lanes) * device.shader_mhz / 1000.0;
+    let kernels: Vec<Value> = shown.iter().enumerate().map(describe_kernel).collect();
+    let finding = |finding: &Finding| {
+        let rank = numbers.iter().position(|&number| Some(number) == finding.profile);
+        describe_finding(finding, rank, profiles)
+    };
     let stall = |name: &&str| summary::meaning(name).to_owned();
     let mut data = json!({
         "device": {
@@ -89,13 +102,10 @@ fn data(outcome: &Outcome, profiles: &[Profile], sources: &Sources) -> Value {
             "mhz": device.shader_mhz,
             "schedulers": f64::from(device.schedulers),
             "registers": f64::from(device.registers),
-            "sharedBytes": f64::from(device.shared_bytes),
             "maxWarps": f64::from(device.max_warps),
             "maxBlocks": f64::from(device.max_blocks),
             "banks": f64::from(device.shared_banks),
             "gbs": device.bandwidth_gbs,
-            "singleRate": peak(device.sp_lanes),
-            "doubleRate": device.features().doubles.then(|| peak(device.double_lanes)),
         },
         "functional": outcome.functional,
         "estimate": report.sampled.map(|sampled| sampled.to_string()),
@@ -109,12 +119,28 @@ fn data(outcome: &Outcome, profiles: &[Profile], sources: &Sources) -> Value {
         "findings": report.findings.iter().map(finding).collect::<Vec<_>>(),
         "kernels": null,
         "allKernels": profiles.len(),
-        "spans": spans(outcome),
+        "spans": spans(outcome, &shown),
         "allSpans": report.kernels.len() + report.copies.len() + report.ranges.len(),
     });
     // They are large, and `json!` would copy them.
     data["kernels"] = kernels.into();
     data
+}
+
+/// `rank` is the place of its kernel among those that are shown.
+fn describe_finding(finding: &Finding, rank: Option<usize>, profiles: &[Profile]) -> Value {
+    let ptx = finding.profile.map(|number| profiles[number].kernel.ptx().name.as_str());
+    let line = finding.file.as_deref().zip(finding.line);
+    json!({
+        "kind": finding.kind,
+        "text": cut(&finding.text, SENTENCE_CHARACTERS),
+        "advice": cut(&finding.advice, SENTENCE_CHARACTERS),
+        "gain": finding.share,
+        "name": finding.kernel.as_deref().map(short),
+        "kernel": rank,
+        "line": line.map(|(file, number)| line_name(Line { file, number, is_ptx: Some(file) == ptx })),
+        "ptxLine": finding.ptx_line,
+    })
 }
 
 fn banners(problems: &[Problem]) -> Vec<Value> {
@@ -131,8 +157,15 @@ fn banners(problems: &[Problem]) -> Vec<Value> {
     problems[problems.len().saturating_sub(PROBLEMS)..].iter().map(describe).collect()
 }
 
-fn spans(outcome: &Outcome) -> Vec<Value> {
+fn spans(outcome: &Outcome, shown: &[&Profile]) -> Vec<Value> {
     let spans = timeline::spans(&outcome.report);
+    let rank = |span: &timeline::Span<'_>| {
+        let launch = outcome.report.kernels[span.index as usize].record.report();
+        shown.iter().position(|Profile { longest, .. }| {
+            let fill = |it: &Occupancy| (it.blocks_per_sm, it.warps_per_sm);
+            longest.name == launch.name && fill(&longest.occupancy) == fill(&launch.occupancy)
+        })
+    };
     let describe = |span: &timeline::Span<'_>| {
         let wait = span.waited.map(|wait| short(&timeline::explain(wait, &outcome.report)));
         json!({
@@ -142,6 +175,7 @@ fn spans(outcome: &Outcome) -> Vec<Value> {
             "row": span.row,
             "isRange": span.engine == timeline::RANGES,
             "isKernel": span.is_kernel,
+            "kernel": span.is_kernel.then(|| rank(span)),
             "start": span.start_us,
             "end": span.end_us,
             "waited": wait,

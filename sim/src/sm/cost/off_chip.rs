@@ -19,6 +19,15 @@ struct Sent {
     ready: Cycle,
 }
 
+/// Where in its warp's local memory one `word` of each lane's value lies.
+#[inline(always)]
+pub fn local_word(pattern: &Pattern, word: u32) -> Lanes {
+    let numbers = Lanes::numbers();
+    Lanes::from_fn(|lane| {
+        ((pattern.addresses[lane] / 4 + word) << LINE_BYTES.ilog2()) + 4 * numbers[lane]
+    })
+}
+
 impl MemoryPipeline {
     #[inline(always)]
     pub(super) fn time_global(
@@ -126,10 +135,7 @@ impl MemoryPipeline {
         let is_load = op.transfer == Transfer::Load;
         let kind = if is_load { RequestKind::Read } else { RequestKind::Write(0) };
         for word in 0..pattern.bytes.div_ceil(4) {
-            let numbers = Lanes::numbers();
-            let interleaved = Lanes::from_fn(|lane| {
-                ((pattern.addresses[lane] / 4 + word) << LINE_BYTES.ilog2()) + 4 * numbers[lane]
-            });
+            let interleaved = local_word(pattern, word);
             let words = Pattern::new(interleaved, pattern.lanes, 4, !self.level.is_scalar());
             coalesce(self.device.coalescing, &words, base, &mut self.transactions);
             let sent = if self.l1.is_absent() {

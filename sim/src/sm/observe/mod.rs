@@ -3,14 +3,17 @@
 
 mod access_sample;
 mod checker;
+mod passes;
 mod recorder;
+mod room_waits;
 mod trail;
 mod view;
 
 pub use view::{PathView, Trouble, Waiting, WarpId, WarpView, little_endian};
 
 use super::execute::{Footprint, Scene};
-use crate::base::{BlockSlot, Cycle, Issue, LaunchSlot, Ready, Sample, WarpSet};
+use super::issue::IssueStage;
+use crate::base::{BlockSlot, Cycle, Issue, LaunchSlot, Sample, WarpSet};
 use crate::device::Device;
 use crate::kernel::Grid;
 use crate::trace::Tracing;
@@ -18,6 +21,7 @@ use access_sample::sample_access;
 use checker::Checker;
 use fermisim_warp::{Level, Path};
 use recorder::Recorder;
+use room_waits::RoomWaits;
 use trail::Trail;
 
 pub struct Observers {
@@ -26,6 +30,7 @@ pub struct Observers {
     pub trail: Trail,
     /// For each launch slot. Only the SM that gets a launch's first block takes a sample.
     pub samples: Vec<Option<Box<Sample>>>,
+    room_waits: RoomWaits,
 }
 
 impl Observers {
@@ -35,6 +40,7 @@ impl Observers {
             recorder: Recorder::default(),
             trail: Trail::default(),
             samples: vec![None; device.concurrent_kernels as usize],
+            room_waits: RoomWaits::default(),
         }
     }
 
@@ -55,12 +61,13 @@ impl Observers {
         grid.watch.issues && (grid.watch.is_debugged || self.samples[launch.index()].is_some())
     }
 
-    /// The warp has just issued from `path`, having been ready since `wake`.
+    /// The warp has just issued from `path`, and the issue `stage` has yet to time that.
     #[cold]
     #[inline(never)]
-    pub fn note_issue(&mut self, scene: &Scene<'_>, path: Path, wake: Ready, now: Cycle) {
+    pub fn note_issue(&mut self, scene: &Scene<'_>, path: Path, stage: &IssueStage, now: Cycle) {
         let (warp, op) = (scene.warp(), &scene.grid.code.compiled.ops[path.pc as usize]);
-        let issue = Issue {
+        let wake = stage.next[scene.slot].wake;
+        let mut issue = Issue {
             cycle: now,
             slot: scene.slot,
             block: scene.block().number,
@@ -70,8 +77,12 @@ impl Observers {
             ran: warp.ran.0,
             ready: wake.at(),
             waited_for: wake.reason(),
+            without_room: 0,
         };
-        if let Some(sample) = &mut self.samples[warp.launch.index()] {
+        if let Some(sample) = &mut self.samples[warp.launch.index()]
+            && sample.has_room_for_issues()
+        {
+            issue.without_room = self.room_waits.take(stage, scene.slot, now);
             sample.note(issue);
         }
         if scene.grid.watch.is_debugged {
@@ -81,21 +92,13 @@ impl Observers {
 
     /// The warp's operation `pc` has just left `footprint`.
     #[inline(always)]
-    pub fn note_footprint(
-        &mut self,
-        scene: &Scene<'_>,
-        pc: u32,
-        footprint: &Footprint,
-        now: Cycle,
-    ) {
+    pub fn note_footprint(&mut self, scene: &Scene<'_>, pc: u32, footprint: &Footprint) {
         let access = scene.grid.code.ops[pc as usize].action.access();
         if let Tracing::Record(_) = scene.grid.tracing {
             self.recorder.note_footprint(scene, pc, footprint, access.is_none());
         }
         if let (Some(sample), Some(op)) = (&mut self.samples[scene.warp().launch.index()], access) {
-            for group in &footprint.groups {
-                sample_access(sample, scene, pc, op, group, now);
-            }
+            sample_access(sample, scene, pc, op, &footprint.groups);
         }
     }
 }

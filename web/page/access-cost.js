@@ -45,7 +45,7 @@ function explainBanks(access, op, { banks }) {
   const [isBroadcast, sharesBadly] = [sharesWords(access, true), sharesWords(access, false)];
   return [
     rounds > 1
-      ? `${rounds} lanes name the same word. Only one of them can lock it in a round, and the others try again.`
+      ? `As many as ${rounds} lanes name the same word. Only one of them can lock it in a round, and the others try again.`
       : "",
     op.kind === "atomic" && rounds === 1
       ? "No two lanes name the same word, so each gets its lock at once."
@@ -75,18 +75,20 @@ function explainBanks(access, op, { banks }) {
 }
 
 /** @type {(access: Access, op: Operation, device: Device) => string[]} */
-function explainTransactions({ space, bytes, addresses, passes, rounds, isThroughL1 }, op, { banks, cc }) {
+function explainTransactions({ space, bytes, addresses, passes, rounds, isThroughL1 }, op, { coalescing }) {
   const named = addresses.filter((address) => address !== null);
   // Each lane has local memory of its own, even at the same address.
   const wanted = bytes * (space === "local" ? named.length : new Set(named).size);
   const moved = sum(passes.map(bytesMoved));
   const isLaneByLane =
-    ["1.0", "1.1"].includes(cc) &&
+    coalescing === "InOrder" &&
     op.kind !== "atomic" &&
     passes.some((pass) => bytesMoved(pass) === SECTOR_BYTES);
   return [
     `${passes.length === 1 ? "It moves" : "They move"} ${count(moved)} bytes, for the ${count(wanted)} that the lanes want.`,
-    rounds > 1 ? `${rounds} lanes name the same word, and memory serves them one after another.` : "",
+    rounds > 1
+      ? `As many as ${rounds} lanes name the same word, and memory serves them one after another.`
+      : "",
     space === "local"
       ? "The same word of all 32 lanes lies side by side, so lanes at different indices fall in different lines."
       : "",
@@ -94,8 +96,8 @@ function explainTransactions({ space, bytes, addresses, passes, rounds, isThroug
     isLaneByLane
       ? "On this device a half-warp is coalesced only if its lanes name aligned values of 4, 8 or 16 bytes, in order. Otherwise each lane goes alone."
       : "",
-    banks === 16 && !isLaneByLane ? "Each half-warp has transactions of its own." : "",
-    banks > 16 && space === "global" && bytes > WORD_BYTES
+    coalescing !== "Lines" && !isLaneByLane ? "Each half-warp has transactions of its own." : "",
+    coalescing === "Lines" && space === "global" && bytes > WORD_BYTES
       ? `At ${bytes} bytes a lane, each ${LINE_BYTES / bytes} lanes have transactions of their own.`
       : "",
   ];
@@ -122,5 +124,5 @@ export function averageCost(access, op) {
     op.kind === "atomic" && !isOffChip(access)
       ? `, and ${rounded(retries / issues)} rounds after the first`
       : "";
-  return `Its ${counted(issues, "issue")} in the whole run took ${rounded(passes / issues)} ${passes === issues ? unit : plural} on average${more}.`;
+  return `Its ${counted(issues, "issue")} in the whole run took ${rounded(passes / issues)} ${passes === issues ? unit : plural} on average${more}${passes < issues ? ", as some had no lane on" : ""}.`;
 }

@@ -2,13 +2,13 @@
 
 import { LINE_BYTES, SECTOR_BYTES, WORD_BYTES, bytesMoved, isOffChip } from "./access-cost.js";
 import { figure, label, svg } from "./dom.js";
-import { lanesOf } from "./numbers.js";
+import { clamp, lanesOf } from "./numbers.js";
 import { hex, ranges } from "./words.js";
 
-const [PASS_HEIGHT, WIRES_HEIGHT, NUMBERED_CELL] = [19, 64, 22];
+const [WIRES_HEIGHT, NUMBERED_CELL] = [64, 22];
 
-/** Where its columns are. `tell` shows what the reader points at. */
-/** @typedef {{ left: number, cell: number, columns: number, tell: (text: string) => void }} Layout */
+/** Where its columns are, and the height of a row. `tell` shows what the reader points at. */
+/** @typedef {{ left: number, cell: number, columns: number, row: number, tell: (text: string) => void }} Layout */
 
 /** @type {(lanes: number[]) => string} */
 const lanesInWords = (lanes) => (lanes.length === 1 ? `Lane ${lanes[0]}` : `Lanes ${ranges(lanes)}`);
@@ -23,7 +23,7 @@ function servedBytes({ space, addresses, bytes }, { word, start }, lane) {
 }
 
 /** A cell for each value that the pass serves. In the banks, one for each bank. @type {(access: Access, pass: Pass, y: number, layout: Layout) => SVGElement[]} */
-function drawCells(access, pass, y, { left, cell, columns, tell }) {
+function drawCells(access, pass, y, { left, cell, columns, row, tell }) {
   /** @type {Map<number, { lanes: number[], words: number }>} */
   const cells = new Map();
   for (const lane of lanesOf(pass.lanes)) {
@@ -47,9 +47,9 @@ function drawCells(access, pass, y, { left, cell, columns, tell }) {
     const element = svg(
       "g",
       { class: "word", role: "img", "aria-label": text },
-      svg("rect", { x: x + gap, y: y + 1, width: width - 2 * gap, height: PASS_HEIGHT - 2, rx: 2 * gap }),
+      svg("rect", { x: x + gap, y: y + 1, width: width - 2 * gap, height: row - 2, rx: 2 * gap }),
       width >= NUMBERED_CELL
-        ? label(x + width / 2, y + 14, `${lanes[0]}${lanes.length > 1 ? "+" : ""}`, "middle")
+        ? label(x + width / 2, y + row / 2 + 4, `${lanes[0]}${lanes.length > 1 ? "+" : ""}`, "middle")
         : null,
     );
     element.addEventListener("pointerenter", () => tell(text));
@@ -106,10 +106,10 @@ function passName({ space, passes, addresses }, op, index, isWide) {
 }
 
 /** The sectors that a transaction moves. @type {(pass: Pass, y: number, layout: Layout) => SVGElement[]} */
-function drawSectors({ sectors }, y, { left, cell }) {
+function drawSectors({ sectors }, y, { left, cell, row }) {
   const width = (SECTOR_BYTES / WORD_BYTES) * cell;
   return lanesOf(sectors ?? 0).map((sector) =>
-    svg("rect", { class: "moved", x: left + sector * width, y: y + 1, width, height: PASS_HEIGHT - 2 }),
+    svg("rect", { class: "moved", x: left + sector * width, y: y + 1, width, height: row - 2 }),
   );
 }
 
@@ -122,29 +122,31 @@ export function drawPasses(access, op, { run, width }, tell) {
     isOffChip(access) ? 44 : 2,
   ];
   const columns = isShared ? run.device.banks : 32;
-  const layout = { left, cell: (width - left - right) / columns, columns, tell };
+  const row = clamp(Math.floor(480 / access.passes.length), 18, 30);
+  const layout = { left, cell: (width - left - right) / columns, columns, row, tell };
   const top = 22 + (isShared ? WIRES_HEIGHT : 0);
-  const height = access.passes.length * PASS_HEIGHT;
+  const height = access.passes.length * row;
 
   const rows = access.passes.map((pass, index) => {
-    const y = top + index * PASS_HEIGHT;
+    const y = top + index * row;
+    const baseline = y + row / 2 + 4;
     return svg(
       "g",
       { class: pass.isReplay ? "pass late" : "pass" },
-      label(left - 10, y + 14, names[index], "end"),
+      label(left - 10, baseline, names[index], "end"),
       svg("rect", {
         class: "track",
         x: left,
         y: y + 1,
         width: width - left - right,
-        height: PASS_HEIGHT - 2,
+        height: row - 2,
       }),
       ...drawSectors(pass, y, layout),
       ...drawCells(access, pass, y, layout),
       isShared && pass.lanes === 0
-        ? label(left + 6, y + 14, "the extra pass of a 16-byte load", "start", "faint")
+        ? label(left + 6, baseline, "the extra pass of a 16-byte load", "start", "faint")
         : null,
-      isOffChip(access) ? label(width, y + 14, `${bytesMoved(pass)} B`, "end", "faint") : null,
+      isOffChip(access) ? label(width, baseline, `${bytesMoved(pass)} B`, "end", "faint") : null,
     );
   });
   const step = isOffChip(access) ? SECTOR_BYTES / WORD_BYTES : 1;

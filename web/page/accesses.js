@@ -48,7 +48,7 @@ function drawAccess(stage, sample, access) {
       `It is the worst that the sample has of `,
       code(op.text ?? `PTX line ${op.ptxLine}`),
       `, from ${warpName(sample, access)}. `,
-      stage.run.functional ? null : averageCost(access, op),
+      stage.run.functional || stage.run.estimate !== null ? null : averageCost(access, op),
     ),
     detail,
   ];
@@ -73,7 +73,10 @@ export function drawAccesses(stage) {
   const { sample } = kernel;
   if (!sample || sample.accesses.length === 0)
     return { nodes: [note("The sample has no load, store or atomic.")] };
-  const { accesses, ops } = sample;
+  const { ops } = sample;
+  const accesses = [...sample.accesses].sort((a, b) =>
+    ops[a.pc].line.localeCompare(ops[b.pc].line, "en", { numeric: true }),
+  );
   const options = accesses.map((access) => {
     const op = ops[access.pc];
     return html("option", {}, `line ${numberOf(op.line)}: ${accessName(access, op)}, ${costOf(access, op)}`);

@@ -25,6 +25,9 @@ function markCurrentLink() {
   const edge = fixed("nav").getBoundingClientRect().bottom + 60;
   const links = sectionLinks();
   const current = links.find((link) => fixed(`#${link.dataset.view}`).getBoundingClientRect().bottom > edge);
+  if (!current || current.getAttribute("aria-current") === "true") return;
+  // In a narrow window the links scroll.
+  fixed(".links").scrollLeft = current.offsetLeft - (fixed(".links").clientWidth - current.offsetWidth) / 2;
   for (const link of links) link.setAttribute("aria-current", String(link === current));
 }
 
@@ -40,9 +43,14 @@ export function startBar(run, select) {
       `${kernel.name}<<<${kernel.shape}>>>, ${cost(kernel)}`,
     ]),
   );
-  listOf("kernel").addEventListener("change", () => select({ kernel: listOf("kernel").selectedIndex }));
-  listOf("line").addEventListener("change", () => select({ line: listOf("line").value }));
-  listOf("warp").addEventListener("change", () => select({ warp: listOf("warp").value }));
+  let isKeyHeld = false;
+  fixed("nav").addEventListener("keydown", ({ repeat }) => (isKeyHeld = repeat));
+  fixed("nav").addEventListener("keyup", () => (isKeyHeld = false));
+  listOf("kernel").addEventListener("change", () =>
+    select({ kernel: listOf("kernel").selectedIndex }, isKeyHeld),
+  );
+  listOf("line").addEventListener("change", () => select({ line: listOf("line").value }, isKeyHeld));
+  listOf("warp").addEventListener("change", () => select({ warp: listOf("warp").value }, isKeyHeld));
   for (const link of sectionLinks()) {
     link.addEventListener("click", (event) => {
       if (event.ctrlKey || event.metaKey || event.shiftKey) return;

@@ -13,6 +13,7 @@ interface Device {
   maxWarps: number;
   maxBlocks: number;
   banks: number;
+  coalescing: "InOrder" | "Segments" | "Lines";
   gbs: number;
 }
 

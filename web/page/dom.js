@@ -112,11 +112,12 @@ export function pane(headings, rows, name) {
   return html("div", { class: "pane", tabindex: 0, role: "group", "aria-label": name }, table);
 }
 
-/** Marks rows, and scrolls their pane to the first unless one is in view. @type {(box: HTMLElement, rows: HTMLElement[], isChosen: (index: number) => boolean) => void} */
+/** Marks rows, and scrolls their pane to them if they are its first or out of view. @type {(box: HTMLElement, rows: HTMLElement[], isChosen: (index: number) => boolean) => void} */
 export function markRows(box, rows, isChosen) {
+  const isFirst = !box.querySelector(".chosen");
   const chosen = rows.filter((row, index) => row.classList.toggle("chosen", isChosen(index)));
   const top = box.scrollTop + (box.querySelector("thead")?.offsetHeight ?? 0);
   const bottom = box.scrollTop + box.clientHeight;
   const isInView = chosen.some((row) => row.offsetTop >= top && row.offsetTop + row.offsetHeight <= bottom);
-  if (chosen.length > 0 && !isInView) box.scrollTop = chosen[0].offsetTop - box.clientHeight / 3;
+  if (chosen.length > 0 && (isFirst || !isInView)) box.scrollTop = chosen[0].offsetTop - box.clientHeight / 3;
 }

@@ -50,8 +50,12 @@ function selectionFor(run, finding) {
 
 /** @type {(run: Run, finding: Finding, select: Select) => HTMLElement} */
 function drawFinding(run, finding, select) {
-  const { text, advice, gain, name, line } = finding;
-  const place = [name, line && lineInWords(line)].filter(Boolean).join(", ") || "the whole run";
+  const { text, advice, gain, name, kernel, line } = finding;
+  const hasNamesake = kernel !== null && run.kernels.filter((other) => other.name === name).length > 1;
+  const place =
+    [hasNamesake ? `${name}<<<${run.kernels[kernel].shape}>>>` : name, line && lineInWords(line)]
+      .filter(Boolean)
+      .join(", ") || "the whole run";
   const bar = html("i");
   bar.style.width = `${100 * gain}%`;
   const section = fixed(`nav [data-view=${viewFor(finding)}]`).textContent;

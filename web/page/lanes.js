@@ -84,12 +84,21 @@ function stretchRow(stretch, before, isTimed) {
 function describeEnd({ issues, isWhole }, isTimed) {
   const when = isTimed ? ` at cycle ${count(issues[issues.length - 1].cycle)}` : "";
   return isWhole
-    ? `The warp ends${when}. This is all of its path.`
+    ? `The sample follows this warp to its end${when}.`
     : `This warp’s sample ends${when}, before the warp does. The rest of its path was not recorded.`;
 }
 
-/** @type {(warp: Warp, isTimed: boolean) => View} */
-function drawPath(warp, isTimed) {
+/** For a warp whose lanes never change: where else to look. @type {(kernel: Kernel) => string} */
+function describeOthers(kernel) {
+  const others = warpsOf(kernel).filter((warp) => stretchesOf(warp).length > 1);
+  return others.length > 0
+    ? `Here they never do, but they do in ${counted(others.length, "other warp")}, such as ${others[0].name}.`
+    : "They never do in the sample, which is of one SM.";
+}
+
+/** @type {(kernel: Kernel, warp: Warp) => View} */
+function drawPath(kernel, warp) {
+  const isTimed = kernel.sample?.isTimed ?? false;
   const [stretches, box] = [stretchesOf(warp), html("div", { class: "path" })];
   /** @type {LineName | null} */
   let line = null;
@@ -116,14 +125,16 @@ function drawPath(warp, isTimed) {
     mark();
     explainTerms(box.closest("section") ?? box);
   });
-  const lanes = sum(warp.issues.map((issue) => lanesOf(workingIn(issue)).length)) / warp.issues.length;
+  const lanes = warp.issues.map((issue) => lanesOf(workingIn(issue)).length).filter((on) => on > 0);
+  const skipped = warp.issues.length - lanes.length;
   return {
     nodes: [
       prose(
         html("strong", { class: "name" }, capitalised(warp.name)),
         ` issues ${counted(warp.issues.length, "instruction")}${warp.isWhole ? "" : " in the sample"}, with `,
-        html("strong", {}, `${rounded(lanes)} of 32 lanes`),
-        " at work on average. A new row begins whenever those change.",
+        html("strong", {}, `${rounded(sum(lanes) / Math.max(1, lanes.length))} of 32 lanes`),
+        ` at work on average${skipped > 0 ? `, not counting ${count(skipped)} that no lane needs` : ""}. A new row begins whenever the lanes change.`,
+        stretches.length === 1 ? ` ${describeOthers(kernel)}` : null,
       ),
       legend([
         [swatch("on"), "at work"],
@@ -146,7 +157,7 @@ function drawPath(warp, isTimed) {
 
 /** @type {(stage: Stage) => View} */
 export function drawLanes({ kernel }) {
-  const [box, isTimed] = [html("div"), kernel.sample?.isTimed ?? false];
+  const box = html("div");
   /** @type {{ warp: Warp, view: View } | undefined} */
   let shown;
   return {
@@ -154,7 +165,7 @@ export function drawLanes({ kernel }) {
     follow(selected) {
       const warp = warpsOf(kernel).find(({ key }) => key === selected.warp);
       if (warp && warp !== shown?.warp) {
-        shown = { warp, view: drawPath(warp, isTimed) };
+        shown = { warp, view: drawPath(kernel, warp) };
         put(box, shown.view.nodes);
       }
       shown?.view.follow?.(selected);

@@ -15,7 +15,7 @@ import { addressOf, changed, selectedBy } from "./selection.js";
 import { drawStreams } from "./streams.js";
 import { explainTerms, startTerms } from "./terms.js";
 import { drawTimeline } from "./timeline.js";
-import { counted, duration } from "./words.js";
+import { counted, duration, listed } from "./words.js";
 
 /** By the id of its section. These are about the whole run, and need no kernel. @type {Record<string, (stage: Stage) => View>} */
 const RUN_VIEWS = { findings: drawFindings, streams: drawStreams, sampled: drawSampled };
@@ -31,6 +31,7 @@ const KERNEL_VIEWS = {
 };
 
 const ALL_VIEWS = { ...RUN_VIEWS, ...KERNEL_VIEWS };
+const STEP_MILLISECONDS = 100;
 
 /** @type {() => number} */
 const contentWidth = () => fixed("#findings > div").clientWidth;
@@ -43,6 +44,7 @@ class Page {
     /** @type {Map<string, View>} */
     this.views = new Map();
     this.width = 0;
+    this.pendingStep = 0;
   }
 
   /** @type {Select} */
@@ -50,7 +52,11 @@ class Page {
     const selected = changed(this.run, this.selected, change);
     const address = addressOf(this.run, selected);
     const isSame = address === addressOf(this.run, this.selected);
-    history[isStep || isSame ? "replaceState" : "pushState"]("visited", "", address);
+    const write = () => history[isStep || isSame ? "replaceState" : "pushState"]("visited", "", address);
+    // Browsers refuse to change the address as often as a held key repeats.
+    clearTimeout(this.pendingStep);
+    if (isStep) this.pendingStep = window.setTimeout(write, STEP_MILLISECONDS);
+    else write();
     this.show(selected);
     this.goToView();
   };
@@ -89,6 +95,7 @@ class Page {
 
   /** Shows what the address says. @type {() => void} */
   visit() {
+    clearTimeout(this.pendingStep);
     this.show(selectedBy(this.run, location.hash, Object.keys(ALL_VIEWS)));
     // After Back or a reload, the browser returns to where the reader was.
     if (history.state === null) this.goToView();
@@ -99,8 +106,9 @@ class Page {
 /** @type {(run: Run) => void} */
 function showHeader(run) {
   const { device, kernels } = run;
-  const more = run.allKernels > 1 ? ` and ${counted(run.allKernels - 1, "more kernel")}` : "";
-  document.title = `${kernels[0]?.name ?? "A run"}${more} on the ${device.title}`;
+  const names = [...new Set(kernels.map(({ name }) => name))];
+  const subject = names.length > 2 ? `${names[0]} and other kernels` : listed(names) || "A run";
+  document.title = `${subject} on the ${device.title}`;
   put(fixed("#title"), [document.title]);
   put(fixed("#overview"), [
     html("strong", {}, run.functional ? "A functional run" : `${duration(run.us)} in all`),

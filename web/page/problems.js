@@ -1,6 +1,6 @@
 // A banner for each of the run's errors and warnings.
 
-import { html, note } from "./dom.js";
+import { html, note, withCode } from "./dom.js";
 
 const BANNERS_AT_FIRST = 3;
 
@@ -8,12 +8,14 @@ const BANNERS_AT_FIRST = 3;
 function drawBanners(severity, problems, all) {
   const banners = problems.map(({ kind, lines, place, help }) => {
     const title = kind === "defect" ? "Defect" : severity;
-    const details = [...lines.slice(1), place, help].filter((line) => line !== null);
+    const details = [...lines.slice(1), place && lines[0]?.includes(place) ? null : place, help].filter(
+      (line) => line !== null,
+    );
     return html(
       "p",
       { class: `banner ${severity.toLowerCase()} ${kind}`, role: "alert" },
-      html("strong", {}, `${title}: ${lines[0] ?? ""}`),
-      ...details.flatMap((line) => [html("br"), line]),
+      html("strong", {}, ...withCode(`${title}: ${lines[0] ?? ""}`)),
+      ...details.flatMap((line) => [html("br"), ...withCode(line)]),
     );
   });
   // The last error is the one that ended the run, so it stays in view.

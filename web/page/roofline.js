@@ -62,6 +62,11 @@ function describePoint(device, point, unit) {
   const [roof, isInstructions] = [roofAbove(device, point), precision === "instructions"];
   const units = isInstructions ? "the arithmetic units" : `the units for ${ROOFS[precision].name}`;
   return prose(
+    svg(
+      "svg",
+      { class: "swatch key", viewBox: "-1.4 -1.4 2.8 2.8", "aria-hidden": "true" },
+      svg("path", { d: ROOFS[precision].shape }),
+    ),
     html("span", { class: "name" }, kernel.name),
     ` reaches ${rounded(rate)} ${isInstructions ? "billion thread instructions a second" : `${unit} in ${ROOFS[precision].name}`}: `,
     html("strong", {}, `${percent(rate / roof)} of its roof`),
@@ -196,5 +201,8 @@ export function drawRoofline(stage) {
     put(box, drawMeasure(stage, MEASURES[index]));
     explainTerms(box);
   });
-  return { nodes: [controls(list), box] };
+  const reading = note(
+    "A point far below its roof is held back by something else, such as latency, or instructions that do other work. Click another kernel’s point to select it.",
+  );
+  return { nodes: [controls(list), box, reading] };
 }

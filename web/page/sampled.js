@@ -28,7 +28,7 @@ function factsOf(run, kernel) {
     run.kernels.length < run.allKernels
       ? `The page has the ${run.kernels.length} longest of ${count(run.allKernels)} kernels.`
       : "",
-    run.allKernels > 1 ? "Launches that fill an SM differently count as different kernels." : "",
+    run.allKernels > 1 ? "Launches that fill the device differently count as different kernels." : "",
     ...(kernel?.sample ? describeSample(kernel, kernel.sample) : []),
     kernel?.listing.leftOut
       ? `The ${count(kernel.listing.leftOut)} lines of ${kernel.name} that cost least are left out.`

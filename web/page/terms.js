@@ -50,7 +50,7 @@ const TERMS = [
   ],
   ["L1", "The SM’s own cache, on Fermi. It holds memory in lines of 128 bytes."],
   [
-    "memory queue",
+    "memory queue|memory requests under way",
     "The requests that an SM has under way to memory. When it is full, no load or store can start until an answer comes.",
   ],
   [
@@ -102,7 +102,7 @@ const TERMS = [
   ],
   [
     "roofs?",
-    "The highest rate that a kernel could reach: on the slope DRAM’s bandwidth sets it, and on the flat the arithmetic units do.",
+    "The highest rate that a kernel could reach: on the slope DRAM’s bandwidth sets it, and on the flat the arithmetic units do, if all they run is multiply-adds.",
   ],
   ["GFLOP/s", "Billions of floating-point operations a second. A multiply-add counts as two."],
   ["streams?", "A queue of kernels and copies that run in order. Work in different streams may overlap."],

@@ -244,6 +244,8 @@ export function drawTimeline(stage) {
         button("Zoom in", () => timeline.zoom(0.5)),
         button("Zoom out", () => timeline.zoom(2)),
         button("All", () => timeline.view(0, timeline.end)),
+        button("Earlier", () => timeline.view(timeline.start - timeline.span / 2, timeline.span)),
+        button("Later", () => timeline.view(timeline.start + timeline.span / 2, timeline.span)),
         timeline.range,
         timeline.pager.element,
       ),

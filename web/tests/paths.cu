@@ -49,5 +49,6 @@ int main() {
   mixed<<<30, 512>>>(reinterpret_cast<double *>(out), 256);
   cudaFuncSetCacheConfig(cached, cudaFuncCachePreferL1);
   cached<<<dim3(10, 4), 32>>>(out);
+  scatter<<<15, 64>>>(out);
   return cudaDeviceSynchronize();
 }

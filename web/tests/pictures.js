@@ -34,7 +34,7 @@ export function testPictures(reader) {
     );
     // Lane 0 is even, and even elements are shifted left.
     assert.deepEqual(sides.sort(), ["on: <<", "waiting: >>"]);
-    assert.match(await reader.text("#lanes .end"), /^The warp ends at cycle/);
+    assert.match(await reader.text("#lanes .end"), /^The sample follows this warp to its end at cycle/);
   });
 
   reader.test("lanes that have ended, or never were, do not look like divergence", async () => {
@@ -103,7 +103,7 @@ export function testPictures(reader) {
 
   reader.test("each precision is measured against its own roof", async () => {
     const claims = async () =>
-      (await reader.texts("#roofline .prose")).map((text) => {
+      (await reader.texts("#roofline .prose:not(.note)")).map((text) => {
         const [, rate, precision, share, roof] =
           text
             .replaceAll(/(\d),(\d)/g, "$1$2")
@@ -130,7 +130,10 @@ export function testPictures(reader) {
       assert.ok(Math.abs(each.rate / rate - 1) < 0.01, `${each.rate} ${rate}`);
     await reader.pick("#kernel", "scatter");
     await reader.pick("#roofline select", "floating");
-    assert.equal(await reader.text("#roofline .prose"), "scatter has no floating-point operations.");
+    assert.equal(
+      await reader.text("#roofline .prose:not(.note)"),
+      "scatter has no floating-point operations.",
+    );
   });
 
   reader.test("Streams groups by engine or stream, and the keyboard reads it", async () => {
@@ -142,6 +145,9 @@ export function testPictures(reader) {
     await reader.pick("#streams select", "by stream");
     assert.match(await reader.text("#streams svg"), /stream 6/);
     assert.equal(await reader.count("#streams .chosen"), 6);
+    const { width } = await reader.box("#streams .chosen rect");
+    await reader.pick("#streams label:nth-child(2) select", "the selected kernel");
+    assert.ok((await reader.box("#streams .chosen rect")).width > 1.1 * width);
   });
 
   reader.test("a run without cycles, or without kernels, makes none up", async () => {

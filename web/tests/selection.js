@@ -76,6 +76,17 @@ export function testSelection(reader) {
     }
   });
 
+  reader.test("launches of one kernel that differ are told apart", async () => {
+    for (const [key, shape] of Object.entries({ scatter: "15, 512", "scatter~2": "15, 64" })) {
+      await reader.open(report("exec paths.cu -d gtx480"), `#kernel=${key}`);
+      assert.ok((await reader.text("#kernel option:checked")).startsWith(`scatter<<<${shape}>>>`));
+      const marked = await reader.page.$$eval("#streams .kernel", (all) =>
+        all.map((span) => span.matches(".chosen")),
+      );
+      assert.deepEqual([marked.indexOf(true), marked.lastIndexOf(true)], key === "scatter" ? [2, 2] : [5, 5]);
+    }
+  });
+
   reader.test("Accesses follows the line, and the line follows Accesses", async () => {
     await reader.open(report("run banks"));
     await reader.click("#source .pane tbody tr:nth-child(14)");
@@ -93,11 +104,9 @@ export function testSelection(reader) {
     await reader.open(report("run banks"));
     await reader.click("#timeline .names div:nth-child(3)");
     await reader.press("#warps", "ArrowDown");
+    await reader.page.waitForFunction(() => location.hash.includes("warp=15.1"));
     const name = "block 15, warp 1";
-    assert.deepEqual(
-      [(await reader.selection())[2], await reader.text(".names .chosen"), (await address()).warp],
-      [name, name, "15.1"],
-    );
+    assert.deepEqual([(await reader.selection())[2], await reader.text(".names .chosen")], [name, name]);
     for (const part of ["#lanes .prose", "#timeline .readout"])
       assert.match(await reader.text(part), /^Block 15, warp 1\b/);
   });

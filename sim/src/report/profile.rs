@@ -22,7 +22,11 @@ pub struct Profile {
     /// The launch that stands for all, and its sample, unless only another's was timed.
     pub longest: KernelReport,
     pub sample: Option<Box<Sample>>,
+    /// If it is sampled, the numbers of its first launches, by which the report finds it.
+    pub early_launches: Vec<u32>,
 }
+
+const EARLY_LAUNCHES: usize = 1000;
 
 #[derive(Default)]
 pub struct Profiles {
@@ -90,12 +94,16 @@ impl Profiles {
                 draining,
                 statistics,
                 longest,
+                early_launches: sample.iter().map(|_| grid.number).collect(),
                 sample,
             });
             return;
         };
         profile.launches += 1;
         profile.first_launch = profile.first_launch.min(grid.number);
+        if profile.sample.is_some() && profile.early_launches.len() < EARLY_LAUNCHES {
+            profile.early_launches.push(grid.number);
+        }
         profile.cycles += record.cycles;
         profile.draining += draining;
         profile.statistics.absorb(&statistics);

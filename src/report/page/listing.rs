@@ -16,7 +16,8 @@ const LOWERED_SHOWN: usize = 4;
 #[derive(Default)]
 struct Counts {
     issued: u64,
-    /// Instructions and their lanes, but for branches, whose lanes are those that jump.
+    /// Instructions and their lanes, but for branches, whose lanes are those that jump, and for
+    /// those that no lane ever needed.
     working: [u64; 2],
     stalls: [u64; Stall::NAMES.len()],
     pcs: Vec<u32>,
@@ -38,7 +39,7 @@ fn count<'a>(
         let (counts, issued) =
             (lines.entry(line).or_default(), profile.statistics.tallies[pc as usize].issued);
         counts.issued += issued.warps;
-        if op.opcode.class() != Class::Control {
+        if op.opcode.class() != Class::Control && issued.lanes > 0 {
             counts.working = [counts.working[0] + issued.warps, counts.working[1] + issued.lanes];
         }
         let stalls = profile.statistics.stalls[pc as usize];

@@ -5,10 +5,10 @@ mod kernel;
 mod listing;
 mod sample;
 
+use crate::Finding;
 use crate::outcome::{Outcome, Problem};
 use crate::report::{summary, timeline};
 use crate::sources::Sources;
-use crate::{Finding, Occupancy};
 use fermisim_sim::probe::{Line, Profile, Stall};
 use include_dir::{Dir, include_dir};
 use serde_json::{Value, json};
@@ -105,6 +105,7 @@ fn data(outcome: &Outcome, profiles: &[Profile], sources: &Sources) -> Value {
             "maxWarps": f64::from(device.max_warps),
             "maxBlocks": f64::from(device.max_blocks),
             "banks": f64::from(device.shared_banks),
+            "coalescing": format!("{:?}", device.coalescing),
             "gbs": device.bandwidth_gbs,
         },
         "functional": outcome.functional,
@@ -160,10 +161,8 @@ fn banners(problems: &[Problem]) -> Vec<Value> {
 fn spans(outcome: &Outcome, shown: &[&Profile]) -> Vec<Value> {
     let spans = timeline::spans(&outcome.report);
     let rank = |span: &timeline::Span<'_>| {
-        let launch = outcome.report.kernels[span.index as usize].record.report();
-        shown.iter().position(|Profile { longest, .. }| {
-            let fill = |it: &Occupancy| (it.blocks_per_sm, it.warps_per_sm);
-            longest.name == launch.name && fill(&longest.occupancy) == fill(&launch.occupancy)
+        shown.iter().position(|it| {
+            it.longest.display_name == span.name && it.early_launches.contains(&span.index)
         })
     };
     let describe = |span: &timeline::Span<'_>| {

@@ -83,7 +83,13 @@ pub fn describe(
             "ptxLine": op.origin.position.line,
         });
         if rank < DESCRIBED_OPERATIONS {
-            described["text"] = short(&op.to_string()).into();
+            let text = match op.opcode {
+                Opcode::Step(_) => {
+                    format!("a step of {}", kernel.ptx_text(op.origin.position.line))
+                }
+                _ => op.to_string(),
+            };
+            described["text"] = short(&text).into();
             described["source"] = sources.text(kernel, line).map(|text| short(text.trim())).into();
         }
         ops.entry(pc.to_string()).or_insert(described);

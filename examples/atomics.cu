@@ -1,5 +1,5 @@
 // A histogram of 64 bins, counted in global memory or first in shared memory.
-#include "prelude.h"
+#include <cuda_runtime.h>
 
 const unsigned BINS = 64, BLOCKS = 60;
 
@@ -20,6 +20,7 @@ __global__ void count_by_block(const unsigned *values, int n, unsigned *partial)
 
 __global__ void add_up(const unsigned *partial, unsigned *counts) {
   unsigned sum = 0;
+#pragma unroll
   for (unsigned block = 0; block < BLOCKS; block++) sum += partial[block * BINS + threadIdx.x];
   counts[threadIdx.x] = sum;
 }

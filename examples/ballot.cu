@@ -1,5 +1,5 @@
 // Counts the positive elements of each block's share.
-#include "prelude.h"
+#include <cuda_runtime.h>
 
 __global__ void count_by_lane(const int *values, int n, unsigned *counts) {
   __shared__ unsigned count;

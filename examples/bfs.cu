@@ -1,5 +1,5 @@
 // Breadth-first search from vertex 0, a level a launch: divergent, and scattered in memory.
-#include "prelude.h"
+#include <cuda_runtime.h>
 
 const int MAX_DEGREE = 8;
 

@@ -1,5 +1,5 @@
 // The difference of each element and the next. One of the two loads is off by a word.
-#include "prelude.h"
+#include <cuda_runtime.h>
 
 const int BLOCK = 256;
 

@@ -1,5 +1,5 @@
 // Odd and even elements need different work. It matters which thread takes which.
-#include "prelude.h"
+#include <cuda_runtime.h>
 
 __global__ void interleaved(unsigned *values, int rounds) {
   unsigned i = blockIdx.x * blockDim.x + threadIdx.x, value = values[i];

@@ -1,5 +1,5 @@
 // Each block counts bytes with shared atomics, then adds its counts to the global ones.
-#include "prelude.h"
+#include <cuda_runtime.h>
 
 const int BINS = 256;
 

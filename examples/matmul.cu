@@ -1,5 +1,5 @@
 // C = A B for square matrices, a tile at a time through shared memory.
-#include "prelude.h"
+#include <cuda_runtime.h>
 
 const int TILE = 16;
 

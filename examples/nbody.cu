@@ -1,5 +1,5 @@
 // The pull of every body on every other: arithmetic, and a reciprocal square root a pair.
-#include "prelude.h"
+#include <cuda_runtime.h>
 
 const int BLOCK = 64;
 

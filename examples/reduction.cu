@@ -1,5 +1,5 @@
 // Each block sums twice its size in values by halving, in shared memory.
-#include "prelude.h"
+#include <cuda_runtime.h>
 
 __global__ void reduce(const int *values, int *sums) {
   extern __shared__ int partial[];

@@ -1,5 +1,5 @@
 // y = a x + y: two loads and a store for each multiply-add, so DRAM sets the pace.
-#include "prelude.h"
+#include <cuda_runtime.h>
 
 __global__ void saxpy(int n, float a, const float *x, float *y) {
   int i = blockIdx.x * blockDim.x + threadIdx.x;

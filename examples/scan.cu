@@ -1,5 +1,5 @@
 // An inclusive prefix sum: scan each block, scan the blocks' totals, add them back.
-#include "prelude.h"
+#include <cuda_runtime.h>
 
 __global__ void scan_blocks(int *values, int *totals) {
   extern __shared__ int buffers[];

@@ -1,5 +1,5 @@
 // Five-point smoothing. Neighbours are misaligned loads: dear on G80, cached on Fermi.
-#include "prelude.h"
+#include <cuda_runtime.h>
 
 __global__ void smooth(const float *in, float *out, int side) {
   int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;

@@ -1,5 +1,5 @@
 // Each warp adds up rows of 32 numbers below 16, in one of three ways.
-#include "prelude.h"
+#include <cuda_runtime.h>
 
 __device__ int by_shared(int value) {
   __shared__ volatile int sums[256];

@@ -1,5 +1,5 @@
 // A square matrix transposed two ways: with scattered stores, and through a padded tile.
-#include "prelude.h"
+#include <cuda_runtime.h>
 
 const int TILE = 32, ROWS = 8;
 

@@ -1,5 +1,5 @@
 // Collatz walks. A warp votes to go on while any lane has not reached 1, and on whether all were short.
-#include "prelude.h"
+#include <cuda_runtime.h>
 
 __global__ void collatz(const unsigned *starts, unsigned *steps, unsigned *all_short, unsigned limit) {
   unsigned i = blockIdx.x * blockDim.x + threadIdx.x, value = starts[i], count = 0;

@@ -1,5 +1,5 @@
 // Magnifies an image. A warp reads few texels many times, so most fetches hit in the cache.
-#include "prelude.h"
+#include <cuda_runtime.h>
 
 texture<float, 2> image;
 

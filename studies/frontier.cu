@@ -1,6 +1,6 @@
 // One level of a breadth-first search, at its widest: each thread of the frontier walks along its own
 // vertex's edges, and marks the neighbours that have not been visited.
-#include "../examples/prelude.h"
+#include <cuda_runtime.h>
 
 const int MAX_DEGREE = 32;
 

@@ -1,6 +1,6 @@
 // One step of k-means: each thread finds the centre that is nearest to its point. A point's features
 // lie side by side, so a warp's load touches 32 lines, and touches them again for the next feature.
-#include "../examples/prelude.h"
+#include <cuda_runtime.h>
 
 __global__ void assign(const float *points, const float *centres, int *nearest, int features, int clusters) {
   int point = blockIdx.x * blockDim.x + threadIdx.x;

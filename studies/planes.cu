@@ -1,6 +1,6 @@
 // Sums the planes of a volume. Every access is coalesced and nothing is read twice, but DRAM sees a
 // stream from each plane at once, each in rows of its own.
-#include "../examples/prelude.h"
+#include <cuda_runtime.h>
 
 __global__ void sum_planes(const float *volume, float *sums, int planes) {
   int cell = blockIdx.x * blockDim.x + threadIdx.x, cells = gridDim.x * blockDim.x;

@@ -1,6 +1,6 @@
 // A sparse, banded matrix times a vector, with a thread for each row as in the scalar kernel for CSR.
 // Each thread walks along its own row's values and columns.
-#include "../examples/prelude.h"
+#include <cuda_runtime.h>
 
 // Rows start this far apart, so that the matrix can be made of random numbers alone.
 const int LONGEST_ROW = 32;

@@ -40,8 +40,6 @@ struct Launches<'a> {
     us: f64,
     counters: BTreeMap<&'static str, u64>,
     stalls: BTreeMap<&'static str, u64>,
-    /// The instructions that tell how full warps are, and their lanes.
-    at_work: [u64; 2],
     /// The launch whose shape and occupancy stand for all.
     longest: &'a KernelReport,
 }
@@ -56,15 +54,7 @@ impl<'a> Launches<'a> {
             let place = *places.entry(profile.kernel.name()).or_insert(groups.len());
             if place == groups.len() {
                 let ((counters, stalls), longest) = (Default::default(), &profile.longest);
-                groups.push(Self {
-                    count: 0,
-                    cycles: 0,
-                    us: 0.0,
-                    counters,
-                    stalls,
-                    at_work: [0; 2],
-                    longest,
-                });
+                groups.push(Self { count: 0, cycles: 0, us: 0.0, counters, stalls, longest });
             }
             groups[place].add(profile, device, timed);
         }
@@ -83,8 +73,6 @@ impl<'a> Launches<'a> {
                 *self.stalls.entry(name).or_default() += slots;
             }
         }
-        let at_work = profile.lanes_at_work();
-        self.at_work = [self.at_work[0] + at_work.warps, self.at_work[1] + at_work.lanes];
         let length = |launch: &KernelReport| (launch.cycles, launch.warp_instructions);
         if length(&profile.longest) > length(self.longest) {
             self.longest = &profile.longest;
@@ -184,8 +172,9 @@ fn heading(launches: &Launches<'_>, functional: bool) -> String {
             count(launches.cycles)
         );
     }
-    let (occupancy, [warps, lanes]) = (&kernel.occupancy, launches.at_work);
-    let lanes = lanes as f64 / warps.max(1) as f64;
+    let occupancy = &kernel.occupancy;
+    let lanes = (launches.counter("thread_instructions") - launches.counter("choice_lanes")) as f64
+        / (launches.counter("warp_instructions") - launches.counter("choices")).max(1) as f64;
     let local = if kernel.local_bytes > 0 {
         format!(", {} local bytes", kernel.local_bytes)
     } else {

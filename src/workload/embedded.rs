@@ -1,9 +1,8 @@
 //! The examples that are built into the binary. Each is an ordinary workload.
 
-use crate::{Error, Result};
+use crate::{Error, Result, files};
 use include_dir::{Dir, include_dir};
-use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 static EXAMPLES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/examples");
 
@@ -27,28 +26,20 @@ pub fn unknown(name: &str) -> Error {
         .hint("`fermisim examples` lists the examples")
 }
 
-/// Whether `ptx`, in a file of this name, is an example's.
-pub fn is_example(path: &Path, ptx: &str) -> bool {
-    path.file_name().and_then(|name| file(name.to_str()?)) == Some(ptx.as_bytes())
+/// Whether a file of this name and `text` is an example's, whatever its line ends.
+pub fn is_example(path: &Path, text: &str) -> bool {
+    let original = path.file_name().and_then(|name| file(name.to_str()?));
+    original.is_some_and(|original| String::from_utf8_lossy(original).lines().eq(text.lines()))
 }
 
-/// A copied example runs its PTX, so that it needs no compiler; an edit to its source would be lost.
-pub fn warn_if_source_is_edited(module: &Path, ptx: &str) {
+/// A copied example runs its PTX, so that it needs no compiler, until its source is edited.
+pub fn edited_source(module: &Path, ptx: &str) -> Option<PathBuf> {
     let source = module.with_extension("cu");
-    let name = source.file_name().unwrap_or_default().to_string_lossy();
-    if is_example(module, ptx)
-        && std::fs::read(&source).is_ok_and(|text| Some(&text[..]) != file(&name))
-    {
-        // It goes where a compiler's warnings would. With stderr closed there is nobody to tell.
-        _ = writeln!(
-            io::stderr(),
-            "note: `{name}` has been edited, but the workload runs the example's PTX; write `module = \"{name}\"`"
-        );
-    }
+    let is_unchanged = || files::read_text(&source).is_ok_and(|text| is_example(&source, &text));
+    (is_example(module, ptx) && source.is_file() && !is_unchanged()).then_some(source)
 }
 
-/// An example's workload and any other of its module, the files that it names, their CUDA source
-/// and its headers.
+/// An example's workload and any other of its module, the files that it names, and their source.
 pub fn files_of(name: &str) -> Result<Vec<(&'static str, &'static [u8])>> {
     let workload = format!("{name}.toml");
     let text = String::from_utf8_lossy(file(&workload).ok_or_else(|| unknown(name))?);
@@ -56,7 +47,6 @@ pub fn files_of(name: &str) -> Result<Vec<(&'static str, &'static [u8])>> {
     let is_used = |file: &str, contents: &[u8]| {
         file == workload
             || String::from_utf8_lossy(contents).lines().any(|line| Some(line) == module)
-            || file.ends_with(".h")
             || text.contains(&format!("\"{}\"", file.replace(".cu", ".ptx")))
     };
     Ok(files().filter(|(file, contents)| is_used(file, contents)).collect())

@@ -60,33 +60,36 @@ impl Home {
         }
     }
 
-    /// A module's name, for errors, and its PTX. Source code is compiled as `build` says.
-    pub fn module(&self, name: &str, build: &BuildOptions) -> Result<(String, String)> {
-        match self {
-            Self::Folder(folder) => {
-                let path = folder.join(name);
-                if !compiler::is_device_source(&path) {
-                    if files::has_suffix(&path, "cu") || files::has_suffix(&path, "cl") {
-                        let message = format!("the suffix of `{name}` is not in lower case");
-                        return Err(Error::input(message).hint("rename the file"));
-                    }
-                    let ptx = files::read_text(&path)?;
-                    embedded::warn_if_source_is_edited(&path, &ptx);
-                    return Ok((path.display().to_string(), ptx));
-                }
-                // Reading it first gives a better error than clang's: one that suggests a name.
-                files::read_text(&path)?;
-                let ptx = Toolchain::find(build)
-                    .and_then(|toolchain| toolchain.ptx(&path, build))
-                    .map_err(from_toolchain)?;
-                files::note_compiler_inputs()?;
-                Ok((format!("PTX of {}", path.display()), ptx))
-            }
-            Self::Embedded => {
-                Ok((name.to_owned(), String::from_utf8_lossy(Self::embedded(name)?).into_owned()))
-            }
+    fn module(&self, name: &str, build: &BuildOptions) -> Result<(String, String)> {
+        let Self::Folder(folder) = self else {
+            return Ok((name.into(), String::from_utf8_lossy(Self::embedded(name)?).into_owned()));
+        };
+        let path = folder.join(name);
+        let (name, ptx) = read_module(&path, build)?;
+        match embedded::edited_source(&path, &ptx) {
+            Some(source) => read_module(&source, build),
+            None => Ok((name, ptx)),
         }
     }
+}
+
+/// A module's name, for errors, and its PTX. Source code is compiled as `build` says.
+pub fn read_module(path: &Path, build: &BuildOptions) -> Result<(String, String)> {
+    let is_source = compiler::is_device_source(path);
+    if !is_source && (files::has_suffix(path, "cu") || files::has_suffix(path, "cl")) {
+        let message = format!("the suffix of `{}` is not in lower case", path.display());
+        return Err(Error::input(message).hint("rename the file"));
+    }
+    // Reading source first gives a better error than clang's: one that suggests a name.
+    let text = files::read_text(path)?;
+    if !is_source {
+        return Ok((path.display().to_string(), text));
+    }
+    let ptx = Toolchain::find(build)
+        .and_then(|toolchain| toolchain.ptx(path, build))
+        .map_err(from_toolchain)?;
+    files::note_compiler_inputs()?;
+    Ok((format!("PTX of {}", path.display()), ptx))
 }
 
 pub struct Workload {

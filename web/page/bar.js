@@ -31,6 +31,13 @@ function markCurrentLink() {
   for (const link of links) link.setAttribute("aria-current", String(link === current));
 }
 
+/** @type {() => void} */
+function followScrolling() {
+  markCurrentLink();
+  for (const section of document.querySelectorAll("section"))
+    section.classList.toggle("reached", section.getBoundingClientRect().top < innerHeight / 3);
+}
+
 /** @type {(run: Run, select: Select) => void} */
 export function startBar(run, select) {
   /** @type {(kernel: Kernel) => string} */
@@ -58,7 +65,7 @@ export function startBar(run, select) {
       select({ view: link.dataset.view });
     });
   }
-  addEventListener("scroll", markCurrentLink, { passive: true });
+  addEventListener("scroll", followScrolling, { passive: true });
 }
 
 /** @type {(kernel: Kernel | undefined) => void} */
@@ -81,5 +88,5 @@ export function followBar(run, selected) {
   listOf("warp").value = selected.warp ?? "";
   for (const link of sectionLinks())
     link.href = addressOf(run, { ...selected, view: link.dataset.view ?? null });
-  markCurrentLink();
+  followScrolling();
 }

@@ -24,6 +24,8 @@ interface Finding {
   advice: string;
   /** The share of its kernel's time, or else of the run, that fixing it would save. */
   gain: number;
+  /** How many more have the same fault. The gain is that of fixing them too. */
+  otherLines: number;
   /** Its kernel's name, and that kernel's place in `kernels` if it is shown. */
   name: string | null;
   kernel: number | null;

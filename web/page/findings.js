@@ -50,7 +50,7 @@ function selectionFor(run, finding) {
 
 /** @type {(run: Run, finding: Finding, select: Select) => HTMLElement} */
 function drawFinding(run, finding, select) {
-  const { text, advice, gain, name, kernel, line } = finding;
+  const { text, advice, gain, name, kernel, line, otherLines } = finding;
   const hasNamesake = kernel !== null && run.kernels.filter((other) => other.name === name).length > 1;
   const place =
     [hasNamesake ? `${name}<<<${run.kernels[kernel].shape}>>>` : name, line && lineInWords(line)]
@@ -65,14 +65,14 @@ function drawFinding(run, finding, select) {
     html(
       "div",
       {},
-      html("p", { class: "place" }, place),
+      html("p", { class: "place" }, place, otherLines > 0 ? `, and ${otherLines} more like it` : ""),
       html("p", { class: "text prose" }, ...withCode(text)),
       html("p", { class: "advice prose" }, ...withCode(advice)),
     ),
     html(
       "div",
       { class: "gain" },
-      html("p", {}, "Fixing it saves ", html("strong", {}, percent(gain))),
+      html("p", {}, "A fix saves about ", html("strong", {}, percent(gain))),
       html("div", { class: "meter" }, bar),
       html("p", {}, name === null ? "of the run’s time" : "of the kernel’s time"),
     ),

@@ -84,6 +84,13 @@ export function testLook(reader) {
     }
   });
 
+  reader.test("a readout covers nothing of a section that has not been reached", async () => {
+    await reader.open(report("run divergence"));
+    await reader.page.mouse.move(0, 0);
+    const [panes, readout] = [await reader.box("#source .panes"), await reader.box("#source .readout")];
+    assert.ok(readout.top >= panes.bottom);
+  });
+
   reader.test("a term is explained at a tap, on focus and on hover", async () => {
     await reader.open(report("run banks"), "", PHONE);
     const meaning = async () => {

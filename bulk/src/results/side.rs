@@ -156,6 +156,7 @@ impl Stored {
         let mean = |of: fn(&Kernel) -> f64| self.sum(|kernel| kernel.cycles * of(kernel)) / cycles;
         let (dram, instructions) =
             (total(&["dram_read_bytes", "dram_write_bytes"]), total(&["warp_instructions"]));
+        let lanes = total(&["thread_instructions"]) - total(&["choice_lanes"]);
         let copying: f64 = self.copies.iter().map(|copy| copy.end_us - copy.start_us).sum();
         let figures = [
             ("shader_mhz", cycles / us),
@@ -163,7 +164,7 @@ impl Stored {
             ("warps_per_sm", mean(|kernel| kernel.occupancy.warps_per_sm)),
             ("registers", mean(|kernel| kernel.registers)),
             ("warp_instructions", instructions),
-            ("active_lanes", total(&["thread_instructions"]) / instructions),
+            ("active_lanes", lanes / (instructions - total(&["choices"]))),
             (
                 "transactions",
                 total(&[

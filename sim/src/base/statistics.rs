@@ -49,6 +49,9 @@ named! {
         Blocks = "blocks",
         WarpInstructions = "warp_instructions",
         ThreadInstructions = "thread_instructions",
+        /// Instructions whose guard says nothing of how full a warp is, and their lanes that passed it.
+        Choices = "choices",
+        ChoiceLanes = "choice_lanes",
         Branches = "branches",
         DivergentBranches = "divergent_branches",
         Barriers = "barriers",

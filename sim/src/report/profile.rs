@@ -2,10 +2,9 @@
 
 use super::launch_record::{LaunchRecord, Totals};
 use super::results::KernelReport;
-use crate::base::{Count, Counter, Cycle, Sample, Statistics};
+use crate::base::{Counter, Cycle, Sample, Statistics};
 use crate::chip::Ended;
 use crate::kernel::{Grid, Kernel};
-use fermisim_isa::machine::Class;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
@@ -59,19 +58,6 @@ impl Profile {
         let counters = &self.statistics.counters;
         counters[Counter::AtomicQueueCycles] as f64
             / counters[Counter::GlobalAtomicTransactions].max(1) as f64
-    }
-
-    /// The instructions that tell how full warps are, and their lanes. A guard that stops all lanes
-    /// idles none, and nor does a branch that they do not take.
-    pub fn lanes_at_work(&self) -> Count {
-        let (ops, mut sum) = (&self.kernel.compiled().ops, Count::default());
-        for (op, tally) in ops.iter().zip(&self.statistics.tallies) {
-            let is_a_choice = op.opcode.class() == Class::Control || tally.issued.lanes == 0;
-            if op.guard.is_none() || !is_a_choice {
-                sum.add(tally.issued);
-            }
-        }
-        sum
     }
 }
 

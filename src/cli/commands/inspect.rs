@@ -38,7 +38,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         true => {
             workload::Workload::example(&name)?.module_text(build.capability)?.unwrap_or_default()
         }
-        false => workload::Home::Folder(PathBuf::new()).module(&name, &build)?,
+        false => workload::read_module(&arguments.module, &build)?,
     };
     let module = Gpu::with_options(&device, &options)?.load(&file_name, &ptx)?;
     let names =

@@ -136,10 +136,11 @@ fn describe_finding(finding: &Finding, rank: Option<usize>, profiles: &[Profile]
         "kind": finding.kind,
         "text": cut(&finding.text, SENTENCE_CHARACTERS),
         "advice": cut(&finding.advice, SENTENCE_CHARACTERS),
-        "gain": finding.share,
+        "gain": finding.gain,
         "name": finding.kernel.as_deref().map(short),
         "kernel": rank,
         "line": line.map(|(file, number)| line_name(Line { file, number, is_ptx: Some(file) == ptx })),
+        "otherLines": finding.other_lines.len(),
         "ptxLine": finding.ptx_line,
     })
 }

@@ -90,15 +90,19 @@ template <bool FIXED, int TIMES, int ARRAYS, int STEPS> __global__ void roots(co
 int main() {
   PAIR("divergence", two_ways, (240, 256), 128, 1);
   PAIR("divergence", two_ways, (480, 256), 16, 10);
+  PAIR("divergence", two_ways, (480, 256), 8, 16);
   PAIR("divergence", few, (240, 256), 8, 128, 1);
   PAIR("divergence", few, (480, 256), 4, 24, 10);
   PAIR("divergence", uneven, (240, 256), 2, 1);
+  PAIR("divergence", uneven, (480, 256), 1, 16);
   PAIR("divergence", tree, (480, 256), 256, 1);
   RESHAPED("partial_warps", ragged, (640, 72), (480, 96), 256, 1);
   PAIR("slow_operation", divide, (240, 256), 8, 1, 0);
   PAIR("slow_operation", divide, (960, 128), 1, 10, 0);
   PAIR("slow_operation", divide, (120, 256), 1, 1, 1024);
+  PAIR("slow_operation", divide, (480, 256), 2, 16, 0);
   PAIR("slow_operation", wrap, (240, 256), 8, 1);
+  PAIR("slow_operation", wrap, (480, 256), 1, 16);
   PAIR("special_functions", roots, (240, 256), 32, 1, 0);
   PAIR("special_functions", roots, (480, 256), 4, 10, 0);
   if (generation() >= 13) {
@@ -106,7 +110,4 @@ int main() {
     PAIR("double_precision", literals, (480, 256), 1, 10, 0);
     pair("double_precision", polynomial<double, 64>, shape(240, 256), polynomial<float, 64>, shape(240, 256));
   }
-#ifdef MORE
-#include "more_arithmetic.h"
-#endif
 }

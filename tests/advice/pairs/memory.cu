@@ -39,19 +39,13 @@ template <bool FIXED, int WIDTH> __global__ void product(const float *in, float 
   out[row * WIDTH + column] = sum;
 }
 
-#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 110
-#define GLOBAL_ADD(word, value) atomicAdd(word, value)
-#else
-#define GLOBAL_ADD(word, value)
-#endif
-
 template <bool FIXED, int EVERY, int ARRAYS, int STEPS> __global__ void total(const float *in, int *out) {
   __shared__ int sums[256];
   int t = threadIdx.x, value = compute<STEPS>(stream<ARRAYS>(in));
   out[256 + thread()] = value;
   if (!FIXED) {
     if (t % EVERY == 0)
-      GLOBAL_ADD(out, value);
+      ATOMIC_ADD(out, value);
     return;
   }
   if (t % EVERY == 0)
@@ -62,7 +56,21 @@ template <bool FIXED, int EVERY, int ARRAYS, int STEPS> __global__ void total(co
       sums[t] += sums[t + half];
   }
   if (t == 0)
-    GLOBAL_ADD(out, sums[0]);
+    ATOMIC_ADD(out, sums[0]);
+}
+
+template <bool FIXED, int BINS, int ITEMS> __global__ void histogram(const int *in, int *out) {
+  __shared__ int own[BINS];
+  for (int bin = threadIdx.x; FIXED && bin < BINS; bin += blockDim.x)
+    own[bin] = 0;
+  __syncthreads();
+  for (int item = 0; item < ITEMS; item++) {
+    unsigned at = item * threads() + thread(), bin = ((at * 2654435761u >> 13) + in[at]) % BINS;
+    ATOMIC_ADD(FIXED ? &own[bin] : &out[bin], 1);
+  }
+  __syncthreads();
+  for (int bin = threadIdx.x; FIXED && bin < BINS; bin += blockDim.x)
+    ATOMIC_ADD(&out[bin], own[bin]);
 }
 
 template <bool FIXED, int SIZE, int ROUNDS, int STEPS> __global__ void window(const float *in, float *out) {
@@ -95,9 +103,11 @@ template <bool FIXED, int ROWS> __global__ void columns(const float *in, float *
 
 int main() {
   PAIR("uncoalesced", records, (240, 256), 4, 4, 0);
+  PAIR("uncoalesced", records, (480, 256), 3, 3, 0);
   PAIR("uncoalesced", records, (240, 256), 16, 1, 0);
   PAIR("uncoalesced", records, (120, 256), 2, 1, 1024);
   PAIR("uncoalesced", scatter, (240, 256), 8, 32);
+  PAIR("uncoalesced", scatter, (120, 256), 2, 1024);
   PAIR("uncoalesced", shifted, (480, 256), 1, 0);
   PAIR("uncoalesced", shifted, (120, 256), 1, 1024);
   PAIR("uncoalesced", row_sums, (60, 128), 32);
@@ -108,11 +118,10 @@ int main() {
   PAIR("bandwidth", halved, (480, 256), 8, 0);
   PAIR("bandwidth", halved, (120, 256), 4, 512);
   PAIR("memory_queues", columns, (320, 128), 4);
-  if (generation() >= 11) {
+  if (generation() >= 12) {
     PAIR("atomic_contention", total, (60, 256), 1, 1, 0);
+    PAIR("atomic_contention", histogram, (60, 256), 256, 4);
+    PAIR("atomic_contention", histogram, (120, 256), 2048, 4);
     PAIR("atomic_contention", total, (120, 256), 32, 1, 1024);
   }
-#ifdef MORE
-#include "more_memory.h"
-#endif
 }

@@ -69,12 +69,6 @@ template <bool FIXED, int READS, int SPREAD, int ARRAYS> __global__ void look_up
   out[thread()] = sum;
 }
 
-#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 120
-#define SHARED_ADD(word, value) atomicAdd(word, value)
-#else
-#define SHARED_ADD(word, value)
-#endif
-
 template <bool FIXED, int BINS, int ADDS, int ARRAYS, int STEPS>
 __global__ void count(const float *in, float *out) {
   __shared__ int bins[256];
@@ -82,7 +76,7 @@ __global__ void count(const float *in, float *out) {
   __syncthreads();
   int value = compute<STEPS>(stream<ARRAYS>(in));
   for (int add = 0; add < ADDS; add++)
-    SHARED_ADD(&bins[(threadIdx.x + add) % (FIXED ? 256 : BINS)], value);
+    ATOMIC_ADD(&bins[(threadIdx.x + add) % (FIXED ? 256 : BINS)], value);
   __syncthreads();
   out[thread()] = bins[threadIdx.x];
 }
@@ -92,17 +86,17 @@ int main() {
   PAIR("bank_conflict", strided, (240, 256), 4, 32, 1, 64);
   PAIR("bank_conflict", strided, (480, 256), 2, 2, 8, 0);
   PAIR("bank_conflict", strided, (120, 256), 2, 4, 1, 512);
+  PAIR("bank_conflict", strided, (480, 256), 8, 1, 16, 0);
+  PAIR("bank_conflict", strided, (480, 256), 4, 4, 12, 0);
   PAIR("bank_conflict", transpose, (dim3(15, 15), dim3(32, 8)), 32, 8);
   PAIR("bank_conflict", product, (dim3(9, 9), dim3(16, 16)), 144);
   PAIR("bank_conflict", tree, (480, 256), 256, 1);
   PAIR("constant_divergence", look_up, (240, 256), 16, 32, 1);
+  PAIR("constant_divergence", look_up, (480, 256), 1, 8, 16);
   PAIR("constant_divergence", look_up, (480, 256), 2, 4, 8);
   if (generation() >= 12) {
     PAIR("shared_atomic_collisions", count, (240, 256), 1, 4, 1, 0);
     PAIR("shared_atomic_collisions", count, (240, 256), 4, 4, 1, 128);
     PAIR("shared_atomic_collisions", count, (480, 256), 8, 1, 12, 0);
   }
-#ifdef MORE
-#include "more_on_chip.h"
-#endif
 }

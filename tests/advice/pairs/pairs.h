@@ -44,6 +44,13 @@ inline int generation() {
   return 10 * device.major + device.minor;
 }
 
+// The G80 has no atomics, and launches no kernel that uses them.
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 120
+#define ATOMIC_ADD(word, value) atomicAdd(word, value)
+#else
+#define ATOMIC_ADD(word, value) (void)(word), (void)(value)
+#endif
+
 __device__ inline int thread() { return blockIdx.x * blockDim.x + threadIdx.x; }
 __device__ inline int threads() { return gridDim.x * blockDim.x; }
 

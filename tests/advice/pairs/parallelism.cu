@@ -66,7 +66,4 @@ int main() {
   PAIR("barriers", lockstep, (240, 256), 4, 16);
   RESHAPED("short_blocks", walk, (960, 128), (240, 128), 122880, 0);
   RESHAPED("tail", walk, (128, 256), (2048, 256), 524288, 32);
-#ifdef MORE
-#include "more_parallelism.h"
-#endif
 }

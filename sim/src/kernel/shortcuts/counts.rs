@@ -3,6 +3,7 @@
 use crate::base::{Count, Counter, Statistics, Tally};
 use crate::kernel::code::Code;
 use crate::kernel::operation::{Action, Decoded};
+use fermisim_isa::machine::Class;
 use fermisim_warp::WARP_SIZE;
 
 impl Code {
@@ -11,7 +12,7 @@ impl Code {
         self.spread_shared_runs(statistics);
         let Statistics { tallies, counters, .. } = statistics;
         let mut in_runs = Count::default();
-        for (tally, op) in tallies.iter_mut().zip(&self.ops) {
+        for ((tally, op), compiled) in tallies.iter_mut().zip(&self.ops).zip(&self.compiled.ops) {
             tally.issued.add(in_runs);
             in_runs.add(std::mem::take(&mut tally.private_runs));
             if op.private_run == 0 {
@@ -19,6 +20,12 @@ impl Code {
             }
             counters[Counter::WarpInstructions] += tally.issued.warps;
             counters[Counter::ThreadInstructions] += tally.issued.lanes;
+            // A guard that stops all lanes idles none, and nor does a branch that they do not take.
+            let is_a_choice = compiled.opcode.class() == Class::Control || tally.issued.lanes == 0;
+            if compiled.guard.is_some() && is_a_choice {
+                counters[Counter::Choices] += tally.issued.warps;
+                counters[Counter::ChoiceLanes] += tally.issued.lanes;
+            }
             if let Action::Branch(_) = op.action {
                 counters[Counter::Branches] += tally.issued.warps;
                 counters[Counter::DivergentBranches] += tally.conflicts;

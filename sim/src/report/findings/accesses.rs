@@ -110,7 +110,7 @@ pub fn blame_throughput(ledger: &mut Ledger<'_>) {
         advice:
             "Keep values that are used again in registers, so that you need half as many loads."
                 .into(),
-        remedy: Remedy::Scale(0.5),
+        remedy: Remedy::ScaleReloads(0.5),
     };
     ledger.blame_if_large(slots, &loads, diagnosis);
 }

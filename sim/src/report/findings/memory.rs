@@ -123,7 +123,7 @@ pub fn blame_local_memory(ledger: &mut Ledger<'_>) {
             "Keep fewer values alive at once. Allowing more registers helps too, but may cost warps.",
         ),
     };
-    let (advice, remedy) = (advice.into(), Remedy::Scale(0.0));
+    let (advice, remedy) = (advice.into(), Remedy::InRegisters);
     ledger.blame(slots, &suspects, Diagnosis { kind: "local_memory", text, advice, remedy });
 }
 

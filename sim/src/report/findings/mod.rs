@@ -32,7 +32,7 @@ const MOST_FINDINGS: usize = 100;
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Finding {
-    /// Such as `bank_conflict`; `docs/report.md` lists them.
+    /// Such as `bank_conflict`; `docs/findings.md` lists them.
     pub kind: &'static str,
     /// As in its C++ source. `None` if it is about how kernels and copies fit together.
     pub kernel: Option<String>,

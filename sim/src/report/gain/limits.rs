@@ -79,6 +79,11 @@ impl Limits {
         self.ends + soft_max(&self.side_by_side())
     }
 
+    /// What no overlap can get below: the busiest unit's time.
+    pub fn least_cycles(&self) -> f64 {
+        self.ends + self.units.iter().copied().fold(0.0, f64::max)
+    }
+
     /// The cycles that are taken to be hidden behind others.
     pub fn overlapped(&self) -> f64 {
         let limits = self.side_by_side();

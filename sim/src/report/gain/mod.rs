@@ -7,6 +7,7 @@
 //!
 //! `tests/advice/` holds the result against kernels that have really been fixed.
 
+mod atomics;
 mod demand;
 mod limits;
 mod remedy;
@@ -29,15 +30,13 @@ const QUEUING: f64 = 1.2;
 pub struct Model<'a> {
     work: Work<'a>,
     limits: Limits,
-    measured: f64,
 }
 
 impl<'a> Model<'a> {
     /// The SMs have had no warp for `idle_share` of their time.
     pub fn new(device: &'a Device, profile: &'a Profile, idle_share: f64) -> Self {
         let mut work = Work::new(device, profile, idle_share);
-        let measured = profile.cycles as f64 / profile.launches as f64;
-        let mut limits = Limits::of(&work);
+        let (measured, mut limits) = (work.cycles, Limits::of(&work));
         // What makes queues long is not counted, so they get the time that nothing else explains.
         if profile.atomic_wait() > work.memory_latency {
             work.atomic_cycles = fit(measured, |atomics| Limits { atomics, ..limits }.cycles());
@@ -45,24 +44,26 @@ impl<'a> Model<'a> {
             work.queue_cycles = fit(measured, |queues| Limits { queues, ..limits }.cycles());
         }
         (limits.atomics, limits.queues) = (work.atomic_cycles, work.queue_cycles);
-        Self { work, limits, measured }
+        Self { work, limits }
     }
 
     /// The share of the time that `remedy` would save, if applied to the operations `pcs`.
     pub fn gain(&self, remedy: &Remedy, pcs: &[u32]) -> f64 {
         let mut work = self.work.clone();
         remedy.apply(&mut work, pcs);
-        let (before, after) = (&self.limits, Limits::of(&work));
+        let (before, after, measured) = (&self.limits, Limits::of(&work), work.cycles);
         let ratio = after.cycles() / before.cycles();
         // A kernel takes longer than foretold when its limits overlap badly: the warps run in step,
         // and all want the same unit. That loss shrinks with what is left to overlap, and by a part
         // of the fix itself, since a unit that is swamped is what keeps them in step.
-        let excess = self.measured - before.cycles();
+        let excess = measured - before.cycles();
         let excess_left = match excess > 0.0 {
             true => after.overlapped() / before.overlapped() * ratio.sqrt(),
             false => ratio,
         };
-        (1.0 - (after.cycles() + excess * excess_left) / self.measured).clamp(0.0, 1.0)
+        let least = after.least_cycles() * (measured / before.least_cycles()).min(1.0);
+        let cycles = (after.cycles() + excess * excess_left).max(least);
+        (1.0 - cycles / measured).clamp(0.0, 1.0)
     }
 }
 

@@ -1,5 +1,6 @@
 //! What following each piece of advice does to a kernel's work.
 
+use super::atomics;
 use super::work::{Instruction, Memory, Work};
 use crate::base::LINE_BYTES;
 use fermisim_isa::alu::Alu;
@@ -17,8 +18,12 @@ pub enum Remedy {
     /// Atomics go to shared memory, and each block adds its result once.
     CombineInBlocks,
     Coalesce,
+    /// Accesses to local memory become registers.
+    InRegisters,
     /// The operations run so many times as often.
     Scale(f64),
+    /// Likewise, but what they no longer load is what a cache held, so memory is spared nothing.
+    ScaleReloads(f64),
     /// Accesses move so many times their bytes.
     ScaleBytes(f64),
     SpreadOverPartitions,
@@ -51,7 +56,7 @@ impl Remedy {
     pub(super) fn apply(&self, work: &mut Work<'_>, pcs: &[u32]) {
         let (sent, sms) = (work.bytes_sent(), f64::from(work.device.sms));
         if let Self::CombineInBlocks = self {
-            work.atomic_cycles *= share_of_atomics_left(work, pcs);
+            work.atomic_cycles = atomics::cycles_when_combined(work);
         }
         let fewest_passes = work.device.bank_groups();
         let ops = &work.kernel.compiled().ops;
@@ -69,6 +74,8 @@ impl Remedy {
             }
         }
         match *self {
+            Self::Coalesce => coalesce(work, pcs),
+            Self::InRegisters => drop_with_addresses(work, pcs),
             Self::Floats => halve_doubles_in_memory(work, fewest_passes),
             Self::PackLanes(ref shares) => pack_lanes(work, shares),
             Self::ScaleWarps(share) => {
@@ -108,8 +115,11 @@ impl Remedy {
                 (instruction.memory, instruction.passes) = (Some(Memory::Shared), fewest_passes);
                 (instruction.bytes_sent, instruction.retries) = (0.0, 1.0);
             }
-            Self::Coalesce => coalesce(instruction, fewest_passes),
             Self::Scale(share) | Self::ScaleRoutines(share) => instruction.issues *= share,
+            Self::ScaleReloads(share) => {
+                instruction.issues *= share;
+                instruction.bytes_sent /= share;
+            }
             Self::ScaleBytes(share) => {
                 instruction.bytes_sent *= share;
                 instruction.passes *= share;
@@ -155,25 +165,39 @@ impl Remedy {
     }
 }
 
-fn coalesce(instruction: &mut Instruction<'_>, fewest_passes: f64) {
-    let fewest = fewest_passes.max(instruction.bytes_named / LINE_BYTES as f64);
-    instruction.passes = instruction.passes.min(fewest);
-    instruction.bytes_sent = instruction.bytes_sent.min(instruction.bytes_named);
+fn coalesce(work: &mut Work<'_>, pcs: &[u32]) {
+    let fewest_passes = work.device.bank_groups();
+    for are_stores in [false, true] {
+        let is_fixed = |each: &&mut Instruction<'_>| {
+            each.is_store() == are_stores && pcs.binary_search(&each.pc).is_ok()
+        };
+        let fixed: Vec<_> = work.instructions.iter_mut().filter(is_fixed).collect();
+        let sent: f64 = fixed.iter().map(|each| each.issues * each.bytes_sent).sum();
+        let named: f64 = fixed.iter().map(|each| each.issues * each.bytes_named).sum();
+        for access in fixed {
+            let fewest = fewest_passes.max(access.bytes_named / LINE_BYTES as f64);
+            access.passes = access.passes.min(fewest);
+            // A load that hits on what its neighbour has wasted must then fetch its own bytes.
+            access.bytes_sent = access.bytes_named * (sent / named).min(1.0);
+        }
+    }
 }
 
-/// The share of global atomics' turns at memory that is left once `pcs` are combined in blocks.
-fn share_of_atomics_left(work: &Work<'_>, pcs: &[u32]) -> f64 {
-    let (mut before, mut after) = (0.0, 0.0);
-    for atomic in work.instructions.iter().filter(|each| each.is_atomic() && each.is_off_chip()) {
-        // Lanes that keep to a line or two are taken to name one word, and others a word each.
-        let (turns, lines) = match atomic.passes <= 2.0 {
-            true => (atomic.issues * atomic.lanes, 1.0),
-            false => (atomic.issues * atomic.passes, atomic.passes),
-        };
-        before += turns;
-        after += if pcs.contains(&atomic.pc) { turns.min(work.blocks * lines) } else { turns };
+/// Drops accesses, and the arithmetic that does nothing but work out their addresses.
+fn drop_with_addresses(work: &mut Work<'_>, pcs: &[u32]) {
+    // Going backwards: for each register that is read later, whether any reader stays.
+    let mut is_needed = BTreeMap::<usize, bool>::new();
+    for instruction in work.instructions.iter_mut().rev() {
+        let op = instruction.op;
+        let is_access = pcs.binary_search(&instruction.pc).is_ok();
+        let uses: Vec<_> = op.dst.iter().filter_map(|reg| is_needed.remove(&reg.index())).collect();
+        let is_spare = instruction.memory.is_none() && !uses.is_empty() && !uses.contains(&true);
+        let address = op.src.first().and_then(|operand| operand.reg()).filter(|_| is_access);
+        for reg in op.reads() {
+            *is_needed.entry(reg.index()).or_default() |= !is_spare && Some(reg) != address;
+        }
+        instruction.issues *= f64::from(!is_access && !is_spare);
     }
-    after / before.max(1.0)
 }
 
 /// Doubles that are computed as floats are stored as floats too.
@@ -197,8 +221,14 @@ fn pack_lanes(work: &mut Work<'_>, shares: &BTreeMap<u32, f64>) {
             instruction.skew = (instruction.skew / share).min(work.warps_per_block);
         }
         if instruction.is_off_chip() {
-            instruction.passes /= share;
-            instruction.bytes_sent /= share;
+            // The lanes that join fill the gaps in a dense access, and widen a scattered one.
+            let dense = instruction.bytes_named / share;
+            let more = match instruction.passes <= work.device.bank_groups() {
+                true => (dense / instruction.bytes_sent.max(instruction.bytes_named)).max(1.0),
+                false => share.recip(),
+            };
+            instruction.passes *= more;
+            instruction.bytes_sent *= more;
         }
     }
 }

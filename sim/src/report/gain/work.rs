@@ -28,7 +28,6 @@ pub struct Instruction<'a> {
     pub class: Class,
     pub memory: Option<Memory>,
     pub issues: f64,
-    pub lanes: f64,
     /// How much more often a block's busiest warp issues it than the mean warp does.
     pub skew: f64,
     /// Whether it lies on a side of an `if` that has an `else`.
@@ -67,6 +66,8 @@ pub struct Work<'a> {
     pub device: &'a Device,
     pub kernel: &'a Kernel,
     pub instructions: Vec<Instruction<'a>>,
+    /// As measured.
+    pub cycles: f64,
     pub blocks: f64,
     pub warps_per_block: f64,
     pub blocks_per_sm: f64,
@@ -102,6 +103,7 @@ impl<'a> Work<'a> {
             device,
             kernel: &profile.kernel,
             instructions: instructions(profile, warps),
+            cycles: profile.cycles as f64 / profile.launches as f64,
             blocks,
             warps_per_block: warps,
             blocks_per_sm: profile.longest.occupancy.blocks_per_sm.into(),
@@ -126,8 +128,10 @@ impl<'a> Work<'a> {
     pub fn bytes_sent(&self) -> [f64; 2] {
         let mut bytes = [0.0; 2];
         for instruction in &self.instructions {
-            bytes[usize::from(instruction.is_store())] +=
-                instruction.issues * instruction.bytes_sent;
+            let ways = [!instruction.is_store(), instruction.is_store() || instruction.is_atomic()];
+            for (sum, goes) in bytes.iter_mut().zip(ways) {
+                *sum += f64::from(goes) * instruction.issues * instruction.bytes_sent;
+            }
         }
         bytes
     }
@@ -193,7 +197,6 @@ fn instructions(profile: &Profile, warps_per_block: f64) -> Vec<Instruction<'_>>
             class: op.opcode.class(),
             memory,
             issues: tally.issued.warps as f64 / profile.launches as f64,
-            lanes: mean(tally.issued.lanes),
             skew: entering.recip().min(warps_per_block),
             has_alternative: regions.iter().any(|region| region.has_alternative),
             taking_part: match op.guard {

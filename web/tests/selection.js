@@ -35,11 +35,11 @@ export function testSelection(reader) {
   reader.test("a finding has its place, gain and advice, and Show leads to its picture", async () => {
     for (const [example, kind, section, says] of SHOWN) {
       const page = report(`run ${example}`);
-      /** @type {{ kind: string, text: string, advice: string, share: number, gain?: number, line: number | null }[]} */
+      /** @type {{ kind: string, text: string, advice: string, gain: number, line: number | null }[]} */
       const findings = page.results.findings;
       const rank = findings.findIndex((finding) => finding.kind === kind);
       assert.ok(rank >= 0, `${example} has no ${kind}`);
-      const [{ text, advice, share, line }, item] = [findings[rank], `[data-rank="${rank + 1}"]`];
+      const [{ text, advice, gain, line }, item] = [findings[rank], `[data-rank="${rank + 1}"]`];
       await reader.open(page);
       const plain = [text, advice].map((words) => words.replaceAll("`", ""));
       assert.deepEqual(await reader.texts(`${item} :is(.text, .advice)`), plain);
@@ -48,7 +48,7 @@ export function testSelection(reader) {
         parseFloat(await reader.text(`${item} .gain strong`)) / 100,
         bar.width / meter.width,
       ])
-        assert.ok(Math.abs(shown - share) < 0.01, `${kind}: ${shown}`);
+        assert.ok(Math.abs(shown - gain) < 0.01, `${kind}: ${shown}`);
 
       await reader.press(`${item} > button`, "Enter");
       assert.equal(await reader.sectionAtTop(), section, kind);

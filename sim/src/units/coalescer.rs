@@ -34,6 +34,15 @@ pub fn coalesce(rule: Coalescing, pattern: &Pattern, base: u64, out: &mut Vec<Tr
     }
 }
 
+/// Where in its warp's local memory one `word` of each lane's value lies.
+#[inline(always)]
+pub fn local_word(pattern: &Pattern, word: u32) -> Lanes {
+    let numbers = Lanes::numbers();
+    Lanes::from_fn(|lane| {
+        ((pattern.addresses[lane] / 4 + word) << LINE_BYTES.ilog2()) + 4 * numbers[lane]
+    })
+}
+
 /// How many neighbouring lanes can share a transaction, if each moves `bytes`.
 #[inline(always)]
 pub fn coalesced_lanes(rule: Coalescing, bytes: u32) -> u32 {

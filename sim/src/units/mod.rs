@@ -17,7 +17,7 @@ mod texture_unit;
 mod tlb;
 
 pub use barrier::BarrierState;
-pub use coalescer::{coalesce, coalesce_rows, coalesced_lanes, partial_sectors};
+pub use coalescer::{coalesce, coalesce_rows, coalesced_lanes, local_word, partial_sectors};
 pub use constant_cache::ConstantCache;
 pub use dispatch::{Dispatch, Unit, UnitState};
 pub use l1::{L1Cache, Lookup};

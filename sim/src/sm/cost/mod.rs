@@ -6,7 +6,6 @@ mod on_chip;
 mod requests;
 mod texture;
 
-pub use off_chip::local_word;
 pub use requests::Requester;
 
 use super::execute::LaneGroup;

@@ -5,9 +5,9 @@ use crate::base::{Counter, Cycle, LINE_BYTES, MAX_WARPS, Ready, Stall, Transfer,
 use crate::device::Coalescing;
 use crate::kernel::{Grid, MemoryOp};
 use crate::memory::{RequestKind, Transaction};
-use crate::units::{Lookup, Repeats, coalesce, partial_sectors};
+use crate::units::{Lookup, Repeats, coalesce, local_word, partial_sectors};
 use fermisim_isa::machine::Caching;
-use fermisim_warp::{HALF_WARP, LaneMask, Lanes, Pattern, WARP_SIZE};
+use fermisim_warp::{HALF_WARP, LaneMask, Pattern, WARP_SIZE};
 
 /// Where local memory lies among the addresses that caches and DRAM see.
 const LOCAL_BASE: u64 = 1 << 44;
@@ -17,15 +17,6 @@ struct Sent {
     bytes: u32,
     /// When the data is there, as far as is known.
     ready: Cycle,
-}
-
-/// Where in its warp's local memory one `word` of each lane's value lies.
-#[inline(always)]
-pub fn local_word(pattern: &Pattern, word: u32) -> Lanes {
-    let numbers = Lanes::numbers();
-    Lanes::from_fn(|lane| {
-        ((pattern.addresses[lane] / 4 + word) << LINE_BYTES.ilog2()) + 4 * numbers[lane]
-    })
 }
 
 impl MemoryPipeline {

@@ -4,9 +4,8 @@ use super::passes::{bank_passes, constant_passes, retries, transactions};
 use crate::base::{AccessSample, PassKind, Sample, Transfer, WHOLE_LINE, space_name};
 use crate::device::{Coalescing, Device};
 use crate::kernel::MemoryOp;
-use crate::sm::cost::local_word;
 use crate::sm::execute::{LaneGroup, Scene};
-use crate::units::{Banks, Repeats};
+use crate::units::{Banks, Repeats, local_word};
 use fermisim_isa::machine::{Caching, Space};
 use fermisim_warp::{Pattern, WARP_SIZE};
 

@@ -115,7 +115,7 @@ pub fn text(outcome: &Outcome, profiles: &[Profile]) -> String {
             launches.cycles >= by_time.get(DETAILED_KERNELS - 1).copied().unwrap_or(0);
         text += &heading(launches, *functional);
         if is_detailed && !functional {
-            text += &(memory(launches, device.bandwidth_gbs) + &slots(launches));
+            text += &(memory(launches, device) + &slots(launches));
         }
     }
     if !functional && report.kernels.len() + report.copies.len() + report.ranges.len() > 1 {
@@ -172,10 +172,9 @@ fn heading(launches: &Launches<'_>, functional: bool) -> String {
             count(launches.cycles)
         );
     }
-    let (occupancy, lanes) = (
-        &kernel.occupancy,
-        launches.counter("thread_instructions") as f64 / instructions.max(1) as f64,
-    );
+    let occupancy = &kernel.occupancy;
+    let lanes = (launches.counter("thread_instructions") - launches.counter("choice_lanes")) as f64
+        / (launches.counter("warp_instructions") - launches.counter("choices")).max(1) as f64;
     let local = if kernel.local_bytes > 0 {
         format!(", {} local bytes", kernel.local_bytes)
     } else {
@@ -194,18 +193,14 @@ fn heading(launches: &Launches<'_>, functional: bool) -> String {
     )
 }
 
-fn memory(launches: &Launches<'_>, peak_gbs: f64) -> String {
+fn memory(launches: &Launches<'_>, device: &Device) -> String {
     let counter = |name: &str| launches.counter(name);
     let mut text = String::new();
     if counter("global_bytes_moved") > 0 {
         let gbs = (counter("dram_read_bytes") + counter("dram_write_bytes")) as f64
             / launches.us
             / 1000.0;
-        let used =
-            percent(counter("global_bytes_requested"), counter("global_bytes_moved")).min(100.0);
-        text += &format!(
-            "  Memory        {gbs:.1} of {peak_gbs} GB/s from DRAM; threads use {used:.0}% of the bytes moved"
-        );
+        text += &format!("  Memory        {gbs:.1} of {} GB/s from DRAM", device.bandwidth_gbs);
         for (level, hits, misses) in [
             ("L1", counter("l1_hits"), counter("l1_misses")),
             ("texture cache", counter("texture_hits"), counter("texture_misses")),
@@ -217,7 +212,14 @@ fn memory(launches: &Launches<'_>, peak_gbs: f64) -> String {
                     .then(|| format!("; {level} hits {:.0}%", percent(hits, hits + misses))),
             );
         }
-        text.push('\n');
+        let used =
+            percent(counter("global_bytes_requested"), counter("global_bytes_moved")).min(100.0);
+        // A cache may serve the rest of a transaction's bytes to another, so DRAM need not waste any.
+        let has_cache = device.l1_bytes + device.l2_partition_bytes > 0;
+        let level = if has_cache { "the caches" } else { "DRAM" };
+        text += &format!(
+            "\n  Coalescing    threads use {used:.0}% of the bytes in their transactions with {level}\n"
+        );
     }
     let accesses = counter("shared_loads") + counter("shared_stores") + counter("shared_atomics");
     if accesses > 0 {

@@ -38,11 +38,20 @@ named! {
     }
 }
 
+impl Stall {
+    /// The waits for loads and stores beyond the SM.
+    pub const OFF_CHIP: [Self; 4] =
+        [Self::MemoryQueueFull, Self::GlobalMemory, Self::LocalMemory, Self::Texture];
+}
+
 named! {
     Counter {
         Blocks = "blocks",
         WarpInstructions = "warp_instructions",
         ThreadInstructions = "thread_instructions",
+        /// Instructions whose guard says nothing of how full a warp is, and their lanes that passed it.
+        Choices = "choices",
+        ChoiceLanes = "choice_lanes",
         Branches = "branches",
         DivergentBranches = "divergent_branches",
         Barriers = "barriers",

@@ -5,9 +5,9 @@ use crate::base::{Counter, Cycle, LINE_BYTES, MAX_WARPS, Ready, Stall, Transfer,
 use crate::device::Coalescing;
 use crate::kernel::{Grid, MemoryOp};
 use crate::memory::{RequestKind, Transaction};
-use crate::units::{Lookup, Repeats, coalesce, partial_sectors};
+use crate::units::{Lookup, Repeats, coalesce, local_word, partial_sectors};
 use fermisim_isa::machine::Caching;
-use fermisim_warp::{HALF_WARP, LaneMask, Lanes, Pattern, WARP_SIZE};
+use fermisim_warp::{HALF_WARP, LaneMask, Pattern, WARP_SIZE};
 
 /// Where local memory lies among the addresses that caches and DRAM see.
 const LOCAL_BASE: u64 = 1 << 44;
@@ -126,10 +126,7 @@ impl MemoryPipeline {
         let is_load = op.transfer == Transfer::Load;
         let kind = if is_load { RequestKind::Read } else { RequestKind::Write(0) };
         for word in 0..pattern.bytes.div_ceil(4) {
-            let numbers = Lanes::numbers();
-            let interleaved = Lanes::from_fn(|lane| {
-                ((pattern.addresses[lane] / 4 + word) << LINE_BYTES.ilog2()) + 4 * numbers[lane]
-            });
+            let interleaved = local_word(pattern, word);
             let words = Pattern::new(interleaved, pattern.lanes, 4, !self.level.is_scalar());
             coalesce(self.device.coalescing, &words, base, &mut self.transactions);
             let sent = if self.l1.is_absent() {

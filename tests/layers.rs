@@ -41,7 +41,7 @@ const SM: &Layers = &[
     ("timed", &["execute", "cost", "issue", "core"]),
     ("probe", &["execute", "core"]),
     ("functional", &["execute", "port", "core", "probe"]),
-    ("shortcuts", &["execute", "issue", "port", "core", "probe", "functional"]),
+    ("shortcuts", &["execute", "issue", "observe", "port", "core", "probe", "functional"]),
     // The type that holds all of those. `untimed` has some of its methods.
     ("Sm", &[]),
     ("untimed", &["execute", "port", "core", "functional", "shortcuts", "Sm"]),

@@ -70,6 +70,9 @@ pub struct Frame {
     pub(crate) last_rows: usize,
     /// Stands in for the last, and matches no store.
     pub(crate) no_rows: [u32; 4],
+    /// Where the next record of the access log goes, and where no more may begin.
+    pub(crate) access_log: usize,
+    pub(crate) access_log_end: usize,
     /// The bytes of `waiting` that are in use.
     pub(crate) depth: usize,
     pub(crate) waiting: [Path; PATHS],

@@ -8,6 +8,7 @@
 //! Start with `generator/mod.rs`. This crate is a part of `fermisim` and changes with it; programs
 //! should use that crate.
 
+mod access_log;
 mod analysis;
 #[macro_use]
 mod assembler;
@@ -19,8 +20,9 @@ mod run;
 mod sites;
 mod store_log;
 
+pub use access_log::AccessLog;
 pub use crew::Member;
 pub use frame::{Frame, Writes};
-pub use run::{Ending, Halt, NativeKernel, Surroundings};
+pub use run::{Ending, Halt, NativeKernel, Observed, Surroundings};
 pub use sites::{Counts, Sites, Window};
 pub use store_log::StoreLog;

@@ -1,6 +1,7 @@
 //! Maps a kernel's code into memory, and calls it.
 #![allow(unsafe_code)]
 
+use crate::access_log::AccessLog;
 use crate::crew::{END, Member};
 use crate::frame::{Frame, PATHS, Writes};
 use crate::generator::{self, Generated};
@@ -79,6 +80,16 @@ pub struct Surroundings<'a> {
     /// For each operation, how many more times it may access memory before the code stops there.
     pub countdowns: &'a mut [u32],
     pub log: &'a mut StoreLog,
+    pub access_log: &'a mut AccessLog,
+}
+
+/// What the code must do for those who watch it.
+#[derive(Clone, Copy)]
+pub struct Observed {
+    /// Stop at an access whose countdown has run out.
+    pub counts_down: bool,
+    /// Log accesses, and stop at a barrier that some lanes have missed.
+    pub is_checked: bool,
 }
 
 pub struct NativeKernel {
@@ -98,13 +109,13 @@ impl NativeKernel {
     pub fn new(
         kernel: &Kernel,
         constants: &[Operand],
-        counts_down: bool,
+        observed: Observed,
         level: Level,
     ) -> Option<Self> {
         if !level.has_avx512() {
             return None;
         }
-        let (bytes, generated) = generator::generate(kernel, constants, counts_down);
+        let (bytes, generated) = generator::generate(kernel, constants, observed);
         let mut code = MmapMut::map_anon(bytes.len()).ok()?;
         code.copy_from_slice(&bytes);
         let code = code.make_exec().ok()?;
@@ -119,7 +130,7 @@ impl NativeKernel {
             // The register past the kernel's own holds an operand from shared memory.
             registers: kernel.registers as usize + 1,
             constants: constants.len(),
-            countdowns: if counts_down { kernel.ops.len() } else { 0 },
+            countdowns: if observed.counts_down { kernel.ops.len() } else { 0 },
         })
     }
 
@@ -150,6 +161,8 @@ impl NativeKernel {
         mut around: Surroundings<'_>,
     ) -> Ending {
         let log_start = self.surround(frame, &mut around);
+        let accesses = around.access_log.room();
+        (frame.access_log, frame.access_log_end) = (accesses.start, accesses.end);
         self.set_start(frame, members[0].stack);
         let mut lanes = 0;
         for member in &*members {
@@ -171,6 +184,7 @@ impl NativeKernel {
         };
 
         around.log.extend(frame.log - log_start);
+        around.access_log.fill(frame.access_log - accesses.start, frame.first_member);
         (around.writes.visible, around.writes.volatile) =
             (alone(&frame.writes.visible), alone(&frame.writes.volatile));
         let running = (frame.member - frame.first_member) / size_of::<Member>();

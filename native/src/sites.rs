@@ -24,6 +24,8 @@ pub(crate) struct Site {
     pub bytes: usize,
     pub allocation: u64,
     pub bit: u64,
+    /// Whether its accesses go into the [`AccessLog`](crate::AccessLog).
+    pub is_watched: u32,
 }
 
 impl Site {
@@ -74,6 +76,11 @@ impl Sites {
             site.fit(length, access.bytes);
         }
         Self { each, lengths }
+    }
+
+    /// Says for each operation whether code that is checked must log it.
+    pub fn watch(&mut self, watched: &[bool]) {
+        self.each.iter_mut().zip(watched).for_each(|(site, &is)| site.is_watched = is.into());
     }
 
     /// Lets operation `pc` of `ops`, an access to global memory, reach `window`. Says whether that is news.

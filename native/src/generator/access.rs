@@ -58,7 +58,7 @@ impl Generator<'_> {
             _ => return false,
         };
         let transfer = Transfer { op: op.clone(), kind, access };
-        let counts_down = self.counts_down && (transfer.is_global() || kind == Kind::Add);
+        let counts_down = self.observed.counts_down && (transfer.is_global() || kind == Kind::Add);
         let countdown = at(RAX, 4 * self.pc);
         if counts_down {
             emit!(self:
@@ -70,6 +70,7 @@ impl Generator<'_> {
         if transfer.is_global() {
             self.check_global(&transfer);
         }
+        self.begin_logging(&transfer);
 
         let done = self.assembler.label();
         let by_lanes = |this: &mut Self, shape: Option<At>| {
@@ -93,6 +94,7 @@ impl Generator<'_> {
             _ => self.by_lanes(&transfer),
         }
         self.assembler.place(done);
+        self.finish_logging(&transfer);
 
         if transfer.is_global() && kind == Kind::Store {
             emit!(self:

@@ -76,6 +76,13 @@ impl Generator<'_> {
             CMP_Q_WITH(frame!(depth), 0);
             JNE(stop);
         );
+        if self.observed.is_checked {
+            emit!(self:
+                LOAD_Q(RAX, frame!(member));
+                CMP(ACTIVE, member!(lanes));
+                JNE(stop);
+            );
+        }
         self.reach(self.pc as u32, stop);
         self.move_pinned(self.live_at(next), false);
         emit!(self:

@@ -34,6 +34,7 @@ mod crew;
 mod double;
 mod entry;
 mod integer;
+mod logging;
 mod operands;
 mod rows;
 mod shapes;
@@ -46,6 +47,7 @@ use crate::analysis::Analysis;
 use crate::assembler::{Assembler, At, Label, at};
 use crate::frame::SHAPES;
 use crate::instructions::*;
+use crate::run::Observed;
 use entry::Stubs;
 use fermisim_isa::alu::Alu;
 use fermisim_isa::machine::{Guard, Kernel, Op, Opcode, Operand, Reg, Special};
@@ -105,7 +107,7 @@ struct Generator<'a> {
     constants: FxHashMap<Operand, usize>,
     /// The register past the kernel's own, which holds an operand from shared memory.
     latch: Reg,
-    counts_down: bool,
+    observed: Observed,
     /// The code of each operation.
     labels: Vec<Label>,
     stubs: Stubs,
@@ -116,7 +118,11 @@ struct Generator<'a> {
     put_off: Vec<(usize, Mask, Label, PutOff<'a>)>,
 }
 
-pub fn generate(kernel: &Kernel, constants: &[Operand], counts_down: bool) -> (Vec<u8>, Generated) {
+pub fn generate(
+    kernel: &Kernel,
+    constants: &[Operand],
+    observed: Observed,
+) -> (Vec<u8>, Generated) {
     let (ops, mut assembler) = (&kernel.ops[..], Assembler::new());
     let mut generator = Generator {
         labels: (0..=ops.len()).map(|_| assembler.label()).collect(),
@@ -126,7 +132,7 @@ pub fn generate(kernel: &Kernel, constants: &[Operand], counts_down: bool) -> (V
         analysis: &Analysis::new(ops),
         constants: constants.iter().copied().zip(0..).collect(),
         latch: Reg(Reg::PREDICATES + kernel.registers),
-        counts_down,
+        observed,
         pc: 0,
         mask: Mask::active(),
         shapes: [None; SHAPES],

@@ -164,11 +164,11 @@ impl Call<'_> {
                 (CopyKind::ToDevice, to, self.stage(from, extent)?)
             }
             (Device(to), Pageable(from)) => {
-                self.wait_for_pageable(CopyKind::ToDevice, extent, stream)?;
+                self.wait_for_pageable(CopyKind::ToDevice, to, extent, stream)?;
                 return self.pull(to, from, extent);
             }
             (Pageable(to), Device(from)) => {
-                self.wait_for_pageable(CopyKind::ToHost, extent, stream)?;
+                self.wait_for_pageable(CopyKind::ToHost, from, extent, stream)?;
                 return self.push(to, from, extent);
             }
             (
@@ -196,8 +196,14 @@ impl Call<'_> {
         Ok(Origin::Staged(bytes))
     }
 
-    fn wait_for_pageable(&mut self, kind: CopyKind, extent: Extent, stream: Stream) -> Status {
-        self.gpu.driver().time_pageable(kind, extent.bytes(), stream);
+    fn wait_for_pageable(
+        &mut self,
+        kind: CopyKind,
+        on_device: Rows,
+        extent: Extent,
+        stream: Stream,
+    ) -> Status {
+        self.gpu.driver().time_pageable(kind, on_device, extent, stream);
         self.wait_for_stream(stream)
     }
 

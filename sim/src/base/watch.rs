@@ -4,7 +4,7 @@
 pub struct Checks {
     /// Bad addresses, use after free, and reads of what was never written.
     pub memory: bool,
-    /// Races in shared memory, and barriers that not all threads reach.
+    /// Races in shared and global memory, and barriers that not all threads reach.
     pub races: bool,
 }
 

@@ -14,7 +14,7 @@ use crate::base::{
 use crate::device::Device;
 use crate::kernel::Grid;
 use crate::memory::Mailbox;
-use crate::sm::{Arrival, Departure, Mode, Port, Sm, count_by_line, list_warps};
+use crate::sm::{Arrival, Departure, GlobalRaces, Mode, Port, Sm, count_by_line, list_warps};
 use crate::trace::{Piece, Tracing};
 use fermisim_warp::Level;
 use smallvec::SmallVec;
@@ -212,6 +212,7 @@ impl ComputeEngine {
         workers: &Workers<'_>,
         copy_rate: f64,
         defects: &mut Defects,
+        races: Option<&mut GlobalRaces>,
     ) -> Result<()> {
         let (chip, quantum) = (workers.chip, self.quantum);
         let mut due = std::mem::take(&mut self.due);
@@ -234,6 +235,12 @@ impl ComputeEngine {
             due.iter().map(|&number| chip.sm(number)).collect();
         for checker in sms.iter_mut().filter_map(|sm| sm.observers().checker.as_mut()) {
             checker.hand_over(defects, &mut chip.memory_mut());
+        }
+        if let Some(races) = races {
+            let checkers = sms.iter_mut().map(|sm| sm.observers().checker.as_mut());
+            let journals =
+                due.iter().zip(checkers).filter_map(|(&sm, it)| Some((sm, &mut it?.journal)));
+            races.check_quantum(journals.collect(), &chip.memory(), defects);
         }
         let faults = sms.iter_mut().filter_map(|sm| sm.port().fault.take());
         if let Some((_, fault)) = faults.min_by_key(|&(time, _)| time) {

@@ -51,6 +51,8 @@ pub struct CopyCommand {
     pub is_pinned: bool,
     /// For a prefetch: the managed memory that it is to move, as far as that must.
     pub prefetch: Option<Box<Range<u64>>>,
+    /// For a copy whose caller moves the bytes: where they lie on the device.
+    pub device_end: Option<Box<(Rows, Extent)>>,
 }
 
 impl Extent {
@@ -93,7 +95,7 @@ impl Pointer {
 impl CopyCommand {
     /// One that only takes time.
     pub fn new(kind: CopyKind, bytes: u64, is_pinned: bool) -> Self {
-        Self { kind, data: None, bytes, is_pinned, prefetch: None }
+        Self { kind, data: None, bytes, is_pinned, prefetch: None, device_end: None }
     }
 
     pub fn moving(kind: CopyKind, movement: Movement, is_pinned: bool) -> Self {

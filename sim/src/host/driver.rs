@@ -53,7 +53,7 @@ impl<'a> Driver<'a> {
         if probes.checks.memory {
             self.0.chip.memory_mut().keep_shadow();
         }
-        self.0.timeline.attach(&probes);
+        self.0.timeline.attach(&probes, self.0.level);
         self.0.probes = probes;
     }
 
@@ -197,9 +197,11 @@ impl<'a> Driver<'a> {
         Ok(())
     }
 
-    /// Queues the time of a copy with pageable memory, whose bytes the caller moves.
-    pub fn time_pageable(self, kind: CopyKind, bytes: u64, stream: Stream) {
-        self.0.issue_copy(CopyCommand::new(kind, bytes, false), stream);
+    /// Queues the time of a copy with pageable memory, whose bytes the caller moves to or from `rows`.
+    pub fn time_pageable(self, kind: CopyKind, rows: Rows, extent: Extent, stream: Stream) {
+        let copy = CopyCommand::new(kind, extent.bytes(), false);
+        self.0
+            .issue_copy(CopyCommand { device_end: Some(Box::new((rows, extent))), ..copy }, stream);
     }
 
     /// Whether `event` has happened by the host's clock. Asking in vain takes the host some time,

@@ -261,6 +261,7 @@ impl Gpu {
             tracing,
             constant_memory: Vec::new(),
             constants: Vec::new(),
+            watched: Vec::new(),
         })
     }
 }

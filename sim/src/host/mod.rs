@@ -176,6 +176,9 @@ impl Gpu {
         if kind != StreamKind::Blocking && stream != Stream::DEFAULT {
             self.note(Call::Stream { stream: stream.0, kind });
             self.timeline.streams.set_kind(stream, kind);
+            if let Some(order) = self.timeline.order() {
+                order.has_non_blocking |= kind == StreamKind::NonBlocking;
+            }
         }
     }
 
@@ -303,7 +306,8 @@ impl Gpu {
     /// An event that happens when what `stream` has been given so far has ended.
     pub fn record_event(&mut self, stream: Stream) -> Event {
         let number = self.recording.as_mut().map_or(0, |recording| recording.note_event(stream));
-        Event { number, ..self.timeline.record(stream) }
+        let clock = self.timeline.order_in(stream).map(|(order, stream)| order.record(stream));
+        Event { number, clock, ..self.timeline.record(stream) }
     }
 
     /// When `event` happened, in microseconds; `None` until something has waited that long.
@@ -316,6 +320,11 @@ impl Gpu {
     pub fn wait_event(&mut self, stream: Stream, event: &Event) {
         self.note(Call::WaitEvent { stream: stream.0, event: event.number });
         self.timeline.wait(stream, event);
+        if let Some(((order, stream), clock)) =
+            self.timeline.order_in(stream).zip(event.clock.as_ref())
+        {
+            order.wait(stream, clock);
+        }
     }
 
     /// What kernels have printed since the last call, up to the last time that none was running.

@@ -4,6 +4,7 @@ use super::flips::Flips;
 use crate::base::{Checks, Defects, Watch};
 use crate::chip::SharedDebugger;
 use crate::report::{BitFlips, Profiles};
+use crate::sm::GlobalRaces;
 
 #[derive(Clone, Default)]
 pub struct Probes {
@@ -27,5 +28,6 @@ impl Probes {
 pub(crate) struct Observed {
     pub profiles: Profiles,
     pub defects: Defects,
+    pub races: Option<Box<GlobalRaces>>,
     pub bit_flips: Option<BitFlips>,
 }

@@ -2,6 +2,7 @@
 
 use super::commands::Dependency;
 use crate::base::Cycle;
+use crate::sm::VectorClock;
 use crate::trace::StreamKind;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -31,6 +32,8 @@ pub struct Event {
     pub(super) number: u32,
     /// The host's clock when it was recorded.
     pub(super) recorded: Cycle,
+    /// What it stands for to the race checker, if that is on.
+    pub(super) clock: Option<VectorClock>,
 }
 
 /// Leaves each command once. The sort is stable, so its first, most direct reason stays.

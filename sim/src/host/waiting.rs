@@ -17,6 +17,9 @@ impl Gpu {
     /// Runs until `event` has happened. The host's later calls come after it.
     pub fn synchronize_event(&mut self, event: &Event) -> Result<()> {
         self.note(Call::Synchronize { event: event.number });
+        if let Some((order, clock)) = self.timeline.order().zip(event.clock.as_ref()) {
+            order.synchronize(clock);
+        }
         self.run(Cycle::MAX, &mut |timeline| timeline.end_of(event).is_some());
         match self.timeline.end_of(event) {
             Some(end) => self.timeline.resume_host(end),
@@ -33,8 +36,12 @@ impl Gpu {
         self.known_failure()
     }
 
-    /// Events for all the work that the host has not waited for.
+    /// Events for all the work that the host has not waited for, and is about to.
     pub(super) fn outstanding_ends(&mut self, with_non_blocking: bool) -> Vec<Event> {
+        self.timeline
+            .order()
+            .into_iter()
+            .for_each(|order| order.synchronize_all(with_non_blocking));
         let mut streams = vec![Stream::DEFAULT];
         if with_non_blocking {
             streams.extend(&self.timeline.streams.busy_non_blocking);

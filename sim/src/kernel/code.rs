@@ -10,7 +10,7 @@ use crate::device::Device;
 use crate::trace::Sites;
 use fermisim_isa::machine;
 use fermisim_isa::machine::{Class, Op, Opcode, Operand, Special, Uniform};
-use fermisim_native::NativeKernel;
+use fermisim_native::{NativeKernel, Observed};
 use fermisim_warp::{LaneMask, Lanes, Level, Registers, WarpFn};
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -33,7 +33,8 @@ pub struct Code {
     pub reads_texels: bool,
     pub reads_clock: bool,
     sites: OnceLock<Sites>,
-    native: OnceLock<Option<NativeKernel>>,
+    /// Without the race checker's log, and with it.
+    native: [OnceLock<Option<NativeKernel>>; 2],
 }
 
 impl Code {
@@ -52,7 +53,7 @@ impl Code {
             reads_texels: compiled.ops.iter().any(|op| op.opcode.reads_texels()),
             reads_clock: compiled.ops.iter().any(|op| op.opcode == Opcode::Special(Special::Clock)),
             sites: OnceLock::new(),
-            native: OnceLock::new(),
+            native: Default::default(),
             compiled,
             ops,
         }
@@ -121,9 +122,9 @@ impl Code {
     /// Its code for the host, if that can have any. Only untimed runs need that. All calls must agree
     /// on whether accesses are probed.
     #[inline(always)]
-    pub fn native(&self, is_probed: bool, level: Level) -> Option<&NativeKernel> {
-        let generate = || NativeKernel::new(&self.compiled, &self.constants, is_probed, level);
-        self.native.get_or_init(generate).as_ref()
+    pub fn native(&self, observed: Observed, level: Level) -> Option<&NativeKernel> {
+        let generate = || NativeKernel::new(&self.compiled, &self.constants, observed, level);
+        self.native[usize::from(observed.is_checked)].get_or_init(generate).as_ref()
     }
 
     /// What a trace holds of each operation. Only recording and replay need that.

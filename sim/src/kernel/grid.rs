@@ -40,6 +40,8 @@ pub struct Grid {
     pub constant_memory: Vec<u8>,
     /// The code's constants, then `%tid` for each warp of a block.
     pub constants: Vec<Lanes>,
+    /// If races are checked, this is too: for each operation, whether the checker must see it.
+    pub watched: Vec<bool>,
 }
 
 /// A buffer that is copied into constant memory when the launch starts.
@@ -108,6 +110,28 @@ impl Grid {
             Uniform::SmCount => module.device.sms,
             Uniform::WarpsPerSm => module.device.max_warps,
         }
+    }
+
+    /// The start of the allocation that `low` points into, if it is the low word of a pointer.
+    pub fn pointee(&self, low: Uniform, memory: &GlobalMemory) -> Option<u64> {
+        let high = match low {
+            Uniform::Param(at) if at as usize + 8 <= self.parameters.len() => {
+                Uniform::Param(at + 4)
+            }
+            Uniform::Const(at) if at as usize + 8 <= self.constant_memory.len() => {
+                Uniform::Const(at + 4)
+            }
+            Uniform::SymbolLow(symbol) => Uniform::SymbolHigh(symbol),
+            _ => return None,
+        };
+        let [low, high] = [low, high].map(|word| u64::from(self.value_of(Operand::Uniform(word))));
+        // In 32-bit code a pointer has no high word.
+        Some(memory.allocation_at(high << 32 | low).or_else(|| memory.allocation_at(low))?.0)
+    }
+
+    /// Whether operation `pc` is in the driver's `printf` or `malloc`.
+    pub fn is_in_service(&self, pc: u32) -> bool {
+        self.first_service_line.is_some_and(|first| self.origin(pc).position.line >= first)
     }
 
     /// Where a warp's `%tid` starts among the constants.

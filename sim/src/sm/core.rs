@@ -139,7 +139,7 @@ impl Core {
     ) -> Outcome<BlockSlot> {
         let block = self.residents.start_block(grid, arrival.launch, arrival.number);
         let warps = self.residents.blocks[block.index()].warps;
-        self.observers.start_block(grid, block, warps, self.level);
+        self.observers.start_block(grid, block, arrival.number, warps, self.level);
         if let Tracing::Replay(replay) = &grid.tracing {
             let traces = replay.source.block(grid.number, arrival.number);
             let mut traces = traces

@@ -24,6 +24,7 @@ mod timed;
 mod untimed;
 
 pub use execute::{count_by_line, list_warps};
+pub use observe::{GlobalRaces, StreamName, StreamOrder, VectorClock};
 pub use observe::{PathView, Trouble, Waiting, WarpId, WarpView, little_endian};
 pub use port::{Arrival, Departure, Mode, Port};
 

@@ -13,7 +13,7 @@ const HEADING: &str = "Checking, and injecting errors";
 enum Checker {
     /// Misaligned and out-of-bounds accesses, use after free, uninitialised reads
     Memory,
-    /// Races in shared memory, and divergent barriers
+    /// Races in shared and global memory, and divergent barriers
     Race,
 }
 

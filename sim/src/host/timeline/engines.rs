@@ -58,6 +58,7 @@ impl Timeline {
                     workers,
                     self.link.bytes_per_cycle(),
                     &mut self.observed.defects,
+                    self.observed.races.as_deref_mut(),
                 )?;
                 if self.migrations.is_in_use {
                     self.migrations.pending += workers.chip.memory_mut().serve_faults();
@@ -152,12 +153,16 @@ impl Timeline {
                     flips.strike(&mut memory, &self.device, counts)?;
                 }
                 grid.prepare(&mut memory)?;
+                if let Some(races) = &mut self.observed.races {
+                    races.start_launch(number, &mut grid, &memory);
+                }
                 drop(memory);
                 let grid = Arc::from(grid);
                 command.work = Work::Running(Arc::clone(&grid));
                 self.compute.launch(workers.chip, number, grid, hold.until, engine == URGENT);
             }
             Work::Copy(mut copy) => {
+                self.check_copy(number, &copy, &workers.chip.memory());
                 if let Some(movement) = copy.data.take() {
                     Memories { device: workers.chip.memory_mut(), host }.perform(&movement)?;
                 }
@@ -215,6 +220,7 @@ impl Timeline {
             let (id, end, command) = (ended.id, ended.end + delay, &mut self.commands[ended.id]);
             command.start = ended.start + delay;
             if let Work::Running(grid) = &command.work {
+                self.observed.races.iter_mut().for_each(|races| races.end_launch(grid.number));
                 let record = self.records.make(grid, &ended, self.timed);
                 self.observed.profiles.add(grid, &record, ended);
                 command.work = Work::Ended(record);

@@ -7,6 +7,7 @@
 mod callbacks;
 mod engines;
 mod migrations;
+mod order;
 
 pub use engines::Advance;
 pub use migrations::{Migrations, fault_cycles};
@@ -24,6 +25,7 @@ use crate::chip::ComputeEngine;
 use crate::device::Device;
 use crate::kernel::Grid;
 use crate::report::{History, RangeReport, Records, explain_run};
+use crate::sm::GlobalRaces;
 use crate::trace::CopyKind;
 use callbacks::Calling;
 use fermisim_warp::Level;
@@ -115,9 +117,10 @@ impl Timeline {
         }
     }
 
-    pub fn attach(&mut self, probes: &Probes) {
+    pub fn attach(&mut self, probes: &Probes, level: Level) {
         self.compute.debugger = probes.debugger.clone();
         self.flips = probes.flips;
+        self.observed.races = probes.checks.races.then(|| Box::new(GlobalRaces::new(level)));
     }
 
     pub fn last_end(&self) -> Cycle {
@@ -164,6 +167,12 @@ impl Timeline {
         // The command's number is taken first, so a signal that it needs comes after it in the
         // list but before it in the queue.
         let command = self.commands.add(work, stream, engine, self.host + latency);
+        match self.order_in(stream) {
+            // A function of the host may tell the program that its stream has got there.
+            Some((order, stream)) if engine == HOST => order.synchronize_stream(stream),
+            Some((order, stream)) => order.issue(command, stream),
+            None => {}
+        }
         let mut waits = self.streams.append(stream, command, serialises);
         let is_unsignalled =
             |(other, _): &Dependency| self.unsignalled.binary_search(other).is_ok();
@@ -223,7 +232,7 @@ impl Timeline {
         let Self { commands, unsignalled, .. } = self;
         let waits =
             self.streams.end_of(stream, &mut |members| join(commands, unsignalled, members));
-        Event { waits, number: 0, recorded: self.host }
+        Event { waits, number: 0, recorded: self.host, clock: None }
     }
 
     pub fn wait(&mut self, stream: Stream, event: &Event) {
@@ -285,6 +294,7 @@ impl Timeline {
         (self.streams, self.engines) = (self.streams.emptied(), Default::default());
         self.unsignalled.clear();
         self.calling = None;
+        self.observed.races.iter_mut().for_each(|races| races.abandon());
     }
 
     /// All that has ended.

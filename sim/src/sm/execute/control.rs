@@ -49,7 +49,10 @@ impl Executor<'_> {
             }
             Control::Exchange(ref op) => self.exchange(op, lanes),
             Control::Fence { device_wide } => {
-                warp.stack.advance(1);
+                if let Some((monitor, scene)) = self.monitor() {
+                    monitor.fence(scene, device_wide);
+                }
+                self.warp().stack.advance(1);
                 Ok(Effect::of_fence(device_wide))
             }
             Control::Trap => Err(self.fault(lanes.first(), Problem::Trap)),

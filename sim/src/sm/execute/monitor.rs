@@ -38,6 +38,8 @@ pub trait Monitor {
 
     fn global_access(&mut self, scene: Scene<'_>, op: &MemoryOp, region: Region, pattern: &Pattern);
 
+    fn fence(&mut self, scene: Scene<'_>, device_wide: bool);
+
     /// A lane has named a bad address. Returns whether the kernel may go on.
     fn bad_address(&mut self, scene: Scene<'_>, op: &MemoryOp, lane: usize, stray: Stray) -> bool;
 

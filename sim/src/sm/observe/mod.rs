@@ -7,6 +7,7 @@ mod recorder;
 mod trail;
 mod view;
 
+pub use checker::{Actor, GlobalRaces, StreamName, StreamOrder, VectorClock};
 pub use view::{PathView, Trouble, Waiting, WarpId, WarpView, little_endian};
 
 use super::execute::{Footprint, Scene};
@@ -38,11 +39,18 @@ impl Observers {
         }
     }
 
-    pub fn start_block(&mut self, grid: &Grid, block: BlockSlot, warps: WarpSet, level: Level) {
+    pub fn start_block(
+        &mut self,
+        grid: &Grid,
+        block: BlockSlot,
+        number: u64,
+        warps: WarpSet,
+        level: Level,
+    ) {
         if grid.watch.checks.any() {
             self.checker
                 .get_or_insert_with(|| Box::new(Checker::new(level)))
-                .start_block(grid, block, warps);
+                .start_block(grid, block, number, warps);
         }
         if grid.watch.is_debugged {
             self.trail.start(warps);

@@ -28,7 +28,7 @@ use crate::device::Device;
 use crate::kernel::{Course, Grid};
 use crate::memory::RowPair;
 use crate::trace::Tracing;
-use fermisim_native::Frame;
+use fermisim_native::{AccessLog, Frame, Observed};
 use functional::run_warp_ahead;
 use generated::{Callable, GeneratedLaunch};
 use issue_loop::{fits_cc20_loop, run_slots};
@@ -53,6 +53,7 @@ pub struct Shortcuts {
     warps: Box<PerWarp<Lookahead>>,
     is_cc20: bool,
     frame: Box<Frame>,
+    access_log: AccessLog,
     /// By launch slot.
     generated: Vec<Option<GeneratedLaunch>>,
 }
@@ -63,6 +64,7 @@ impl Shortcuts {
             warps: Box::default(),
             is_cc20: fits_cc20_loop(device),
             frame: Box::default(),
+            access_log: AccessLog::default(),
             generated: (0..device.concurrent_kernels).map(|_| None).collect(),
         }
     }
@@ -127,15 +129,18 @@ impl Shortcuts {
         block: &mut BlockTurn<'_>,
     ) -> Outcome<()> {
         let (grid, level, ahead) = (block.grid, core.level, &mut self.warps);
-        let is_watched = grid.watch.checks.any() || core.observers.watch_issues(grid, launch);
+        let is_watched = grid.watch.checks.memory || core.observers.watch_issues(grid, launch);
+        let observed =
+            Observed { counts_down: core.port.is_probed, is_checked: grid.watch.checks.races };
         match &grid.tracing {
-            Tracing::Off
-                if !is_watched
-                    && let Some(kernel) = grid.code.native(core.port.is_probed, level) =>
-            {
+            Tracing::Off if !is_watched && let Some(kernel) = grid.code.native(observed, level) => {
                 let generated = self.generated[launch.index()]
                     .get_or_insert_with(|| GeneratedLaunch::new(grid));
-                let mut code = Callable { kernel, frame: &mut self.frame };
+                let (frame, access_log) = (&mut self.frame, &mut self.access_log);
+                if observed.is_checked {
+                    access_log.make_room();
+                }
+                let mut code = Callable { kernel, frame, access_log };
                 level.run(
                     #[inline(always)]
                     || generated.run_block(core, &mut code, block),

@@ -1,7 +1,8 @@
 //! Barriers and shuffles that not every thread reaches, and the order that barriers give.
 
 use super::ordering::Channel;
-use super::{Checker, Culprit};
+use super::races::{Event, Scope};
+use super::{Actor, Checker, Offence};
 use crate::base::{DefectKind, WarpSlot, triple};
 use crate::sm::execute::{Absence, BarrierArrival, Scene};
 use crate::units::BarrierState;
@@ -24,6 +25,7 @@ impl Checker {
         if arrival.threads != 0 {
             let ordering = &mut self.blocks[warp.block.index()].ordering;
             ordering.release(warp.number.into(), Channel::Barrier(arrival.number as usize));
+            self.note(scene.into(), Event::Release(Scope::Block));
         }
     }
 
@@ -33,11 +35,14 @@ impl Checker {
         if state.expected != 0 {
             let channel = Channel::Barrier(barrier);
             for slot in state.waiting {
-                ordering.acquire(warps[slot].number.into(), channel);
+                let (block, number) = (warps[slot].block, warps[slot].number);
+                ordering.acquire(number.into(), channel);
+                self.journal.note(block, number, Event::Acquire(Scope::Block));
             }
             return ordering.forget(channel);
         }
         ordering.settle();
+        self.note(scene.into(), Event::Barrier);
 
         let mut waiting =
             state.waiting.into_iter().filter_map(|slot| Some((slot, warps[slot].barrier?.pc)));
@@ -64,7 +69,7 @@ impl Checker {
 
     pub(super) fn report_absence(&mut self, scene: Scene<'_>, absence: Absence) {
         let (Absence::FromOwnMask(lane) | Absence::OfSource { reader: lane, .. }) = absence;
-        self.report(scene, Culprit::new(scene, DefectKind::DivergentShuffle, lane), || match absence {
+        self.report(scene.into(), Offence::new(DefectKind::DivergentShuffle, lane), || match absence {
             Absence::FromOwnMask(_) => [
                 "a warp's operation with a wrong mask".into(),
                 format!("the mask leaves out lane {lane}, which takes part"),
@@ -85,8 +90,8 @@ impl Checker {
         pc: u32,
         missing: impl FnOnce() -> String,
     ) {
-        let culprit = Culprit { pc, ..Culprit::new(scene, DefectKind::DivergentBarrier, lane) };
-        self.report(scene, culprit, || {
+        let offence = Offence::new(DefectKind::DivergentBarrier, lane);
+        self.report(Actor { pc, ..scene.into() }, offence, || {
             ["divergent barrier".into(), format!("{}; {RULE}", missing())]
         });
     }

@@ -105,7 +105,7 @@ impl Checker {
                 let in_heap = block.map(|block| describe(block, address(lane)));
                 let detail = || in_heap.unwrap_or_else(|| memory.describe(address(lane)));
                 self.report_access(
-                    scene,
+                    scene.into(),
                     op,
                     DefectKind::Uninitialised,
                     Space::Global,
@@ -174,7 +174,7 @@ impl Checker {
                     describe(block, address)
                 })
             };
-            return self.report_access(scene, op, kind, Space::Global, lane, detail);
+            return self.report_access(scene.into(), op, kind, Space::Global, lane, detail);
         }
     }
 }

@@ -48,7 +48,7 @@ impl Checker {
         };
         if !is_exempt && let Some(lane) = pattern.lanes.into_iter().find(is_unwritten) {
             let detail = || scene.grid.describe_offset(space, pattern.addresses[lane]);
-            self.report_access(scene, op, DefectKind::Uninitialised, space, lane, detail);
+            self.report_access(scene.into(), op, DefectKind::Uninitialised, space, lane, detail);
         }
     }
 }

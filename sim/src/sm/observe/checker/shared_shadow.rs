@@ -5,9 +5,9 @@
 //! with no write between them nothing can race, so there a load need only find its cells written.
 
 use super::ordering::Ordering;
+use super::races::may_lock;
 use crate::base::Transfer;
 use crate::kernel::{Grid, MemoryOp};
-use crate::sm::execute::Warp;
 use fermisim_isa::alu::AtomicOp;
 use fermisim_isa::machine::{Caching, Opcode, Space};
 use fermisim_warp::{HALF_WARP, LaneMask, Pattern, Shape, WARP_SIZE};
@@ -25,14 +25,11 @@ const ATOMIC: u32 = 1 << THREAD_BITS;
 const WARP_BITS: u32 = ATOMIC - WARP_SIZE as u32;
 
 impl Touch {
-    /// An access by the first lane of `warp`, at its next operation.
+    /// An access by the first lane of the warp that has this number in its block.
     #[inline(always)]
-    pub fn new(stamp: u32, warp: &Warp, is_atomic: bool) -> Self {
-        let thread = WARP_SIZE as u32 * u32::from(warp.number);
-        Self {
-            stamp,
-            who: warp.pc() << (THREAD_BITS + 1) | (ATOMIC * u32::from(is_atomic)) | thread,
-        }
+    pub fn new(stamp: u32, warp: u8, pc: u32, is_atomic: bool) -> Self {
+        let thread = WARP_SIZE as u32 * u32::from(warp);
+        Self { stamp, who: pc << (THREAD_BITS + 1) | (ATOMIC * u32::from(is_atomic)) | thread }
     }
 
     pub fn thread(self) -> u32 {
@@ -75,6 +72,18 @@ impl Touches {
             self.whos.get_mut(first..)?.first_chunk_mut()?,
         ))
     }
+
+    /// Whether each of `N` cells was last touched before `settled`, or by the warp of `touch`.
+    #[inline(always)]
+    fn are_settled<const N: usize>(&mut self, first: usize, settled: u32, touch: Touch) -> bool {
+        let Some((stamps, whos)) = self.run::<N>(first) else { return false };
+        let mut others = 0;
+        for index in 0..N {
+            let is_recent = u32::from(stamps[index] >= settled).wrapping_neg();
+            others |= (whos[index] ^ touch.who) & WARP_BITS & is_recent;
+        }
+        others == 0
+    }
 }
 
 #[derive(Default)]
@@ -90,6 +99,8 @@ pub struct BlockShadow {
     writes: Touches,
     reads: Touches,
     older_reads: Touches,
+    /// What stores have left there. Generated code is checked after the memory itself has moved on.
+    pub stored: Vec<u8>,
 }
 
 #[derive(Default)]
@@ -109,6 +120,7 @@ impl BlockShadow {
         for touches in [&mut self.writes, &mut self.reads, &mut self.older_reads] {
             touches.reset(cells);
         }
+        self.stored.resize(grid.shared_bytes.next_multiple_of(4) as usize, 0);
         self.ordering.reset();
     }
 
@@ -120,7 +132,7 @@ impl BlockShadow {
             if let Some(access) = op.opcode.access().filter(|access| may_be_shared(access.space)) {
                 self.cell_bits = self.cell_bits.min(access.bytes.ilog2());
                 self.has_locks |=
-                    matches!(op.opcode, Opcode::Atomic(_, AtomicOp::Cas | AtomicOp::Exch));
+                    matches!(op.opcode, Opcode::Atomic(_, atomic) if may_lock(atomic));
             }
         }
     }
@@ -201,6 +213,25 @@ impl BlockShadow {
         left
     }
 
+    /// [`Self::read_halves`] for a store, whose rows need only be noted if no other warp has touched
+    /// them since the last barrier.
+    #[inline(always)]
+    fn write_halves(&mut self, pattern: &Pattern, touch: Touch) -> LaneMask {
+        let (mut left, settled) = (pattern.lanes, self.ordering.settled);
+        for (half, shape) in pattern.halves.into_iter().enumerate() {
+            let (Shape::Run(start), 1) = (shape, pattern.bytes >> self.cell_bits) else { break };
+            let (first, mut is_fine) = ((start >> self.cell_bits) as usize, true);
+            for touches in [&mut self.writes, &mut self.reads, &mut self.older_reads] {
+                is_fine &= touches.are_settled::<HALF_WARP>(first, settled, touch);
+            }
+            let Some((stamps, whos)) = self.writes.run(first).filter(|_| is_fine) else { break };
+            let who = touch.who + (half * HALF_WARP) as u32;
+            (*stamps, *whos) = ([touch.stamp; HALF_WARP], std::array::from_fn(|i| who + i as u32));
+            left = left & !LaneMask::HALVES[half];
+        }
+        left
+    }
+
     #[inline(always)]
     fn races(&self, earlier: Touch, touch: Touch) -> bool {
         let warp = |touch: Touch| touch.thread() as usize / WARP_SIZE;
@@ -209,20 +240,19 @@ impl BlockShadow {
             && !self.ordering.precedes(earlier.stamp, warp(earlier), warp(touch))
     }
 
-    /// Notes an access, and says what is wrong with it. `is_unchanged` says whether a lane
-    /// stores what is there already.
+    /// Notes an access, and says what is wrong with it. `value` gives what a lane stores.
     #[inline(always)]
     pub fn touch(
         &mut self,
         pattern: &Pattern,
         transfer: Transfer,
         warp: Touch,
-        is_unchanged: impl Fn(usize) -> bool,
+        value: impl Fn(usize) -> u128,
     ) -> Suspicions {
-        let lanes = if transfer == Transfer::Load {
-            self.read_halves(pattern, warp)
-        } else {
-            pattern.lanes
+        let lanes = match transfer {
+            Transfer::Load => self.read_halves(pattern, warp),
+            Transfer::Store => self.write_halves(pattern, warp),
+            Transfer::Atomic(_) => pattern.lanes,
         };
         let (mut found, cells) =
             (Suspicions::default(), (pattern.bytes >> self.cell_bits) as usize);
@@ -234,8 +264,12 @@ impl BlockShadow {
             for cell in first..first + cells {
                 let (write, read) = (self.writes.get(cell), self.reads.get(cell));
                 is_written |= write.stamp != 0;
-                if self.races(write, touch) && !(transfer == Transfer::Store && is_unchanged(lane))
-                {
+                let is_unchanged = || {
+                    let (start, bytes) = (pattern.addresses[lane] as usize, pattern.bytes as usize);
+                    (transfer == Transfer::Store && write.who & ATOMIC == 0)
+                        && self.stored[start..][..bytes] == value(lane).to_le_bytes()[..bytes]
+                };
+                if self.races(write, touch) && !is_unchanged() {
                     found.race.get_or_insert((lane, write, true));
                 }
                 if transfer == Transfer::Load {

@@ -2,9 +2,11 @@
 
 use super::{Callable, GeneratedLaunch, finish};
 use crate::base::{Counter, Cycle, WarpSet};
+use crate::kernel::Grid;
 use crate::sm::core::Core;
 use crate::sm::execute::{Outcome, Residents, Warp};
 use crate::sm::functional::{BlockTurn, Round};
+use crate::sm::observe::Actor;
 use crate::sm::port::Departure;
 use arrayvec::ArrayVec;
 use fermisim_native::{Ending, Halt, Member, NativeKernel, Writes};
@@ -13,10 +15,15 @@ const MOST_WARPS: usize = 32;
 
 /// Whether `warps` are all that their block has left, and can run as a crew.
 #[inline(always)]
-pub fn is_crew(residents: &Residents, kernel: &NativeKernel, warps: WarpSet) -> bool {
+pub fn is_crew(residents: &Residents, grid: &Grid, kernel: &NativeKernel, warps: WarpSet) -> bool {
     let (block, pc) = (residents.block_of(warps.first()), residents.warps[warps.first()].pc());
     let can_join = |warp: &Warp| warp.credit > 0 && kernel.can_join_crew(&warp.stack, pc);
+    let is_whole = |warp: &Warp| warp.stack.running.lanes == grid.lanes_of(warp.number);
+    // The checker must see a barrier that some threads have left before.
+    let are_all_there =
+        || warps == block.warps && warps.into_iter().all(|slot| is_whole(&residents.warps[slot]));
     warps == block.running
+        && (!grid.watch.checks.races || are_all_there())
         && warps.warps() as usize <= MOST_WARPS
         && warps.into_iter().all(|slot| can_join(&residents.warps[slot]))
         && block.barriers.iter().all(|barrier| barrier.arrivals == 0)
@@ -67,7 +74,8 @@ impl GeneratedLaunch {
         writes: &mut Writes,
         is_new: bool,
     ) -> Option<Ending> {
-        let Core { residents: Residents { warps, blocks, .. }, launches, port, .. } = core;
+        let Core { residents: Residents { warps, blocks, .. }, launches, port, observers, .. } =
+            core;
         let (grid, block) = (turn.grid, &mut blocks[turn.block.index()]);
         let launch_slot = warps[block.running.first()].launch;
         let (launch, deferred) = (&mut launches[launch_slot.index()], &mut port.mailbox.deferred);
@@ -85,9 +93,21 @@ impl GeneratedLaunch {
         let all_credit: i64 = credits.iter().sum();
         let ending = loop {
             let logged = deferred.log.end();
-            let around = self.surroundings(grid, block, writes, &mut launch.countdowns, deferred);
+            let around = self.surroundings(
+                grid,
+                block,
+                writes,
+                &mut launch.countdowns,
+                deferred,
+                code.access_log,
+            );
             let ending = code.kernel.run(code.frame, &mut members, true, around);
             deferred.note_logged(logged);
+            if let Some(checker) = &mut observers.checker {
+                let (slot, block_index) = (block.running.first(), block.index);
+                let first = Actor { grid, slot, block: turn.block, block_index, warp: 0, pc: 0 };
+                checker.check_logged(first, code.access_log, ending.barriers);
+            }
             if !ending.have_all_finished {
                 ending.settle(code.frame, &mut members, &mut self.sites);
             }
@@ -107,6 +127,9 @@ impl GeneratedLaunch {
             }
             (turn.successors, *writes) = (others, Writes::default());
             block.begin(grid, next.number);
+            if let Some(checker) = &mut observers.checker {
+                checker.start_block(grid, turn.block, next.number, block.warps);
+            }
             members.iter_mut().zip(&credits).for_each(|(member, &credit)| member.restart(credit));
         };
         block.is_read_only &= ending.barriers == 0;

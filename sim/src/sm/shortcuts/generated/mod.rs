@@ -14,12 +14,15 @@ use crate::sm::functional::{
     BlockTurn, Pause, Round, WarpTurn, awaits_store, pass_operation, run_operation,
 };
 use crew::is_crew;
-use fermisim_native::{Counts, Frame, Halt, Member, NativeKernel, Sites, Surroundings, Writes};
+use fermisim_native::{
+    AccessLog, Counts, Frame, Halt, Member, NativeKernel, Sites, Surroundings, Writes,
+};
 
-/// A kernel's code, and the frame to call it with.
+/// A kernel's code, and the frame and the log to call it with.
 pub struct Callable<'a> {
     pub kernel: &'a NativeKernel,
     pub frame: &'a mut Frame,
+    pub access_log: &'a mut AccessLog,
 }
 
 /// What generated code keeps for a launch on one SM.
@@ -33,10 +36,9 @@ impl GeneratedLaunch {
     pub fn new(grid: &Grid) -> Self {
         let lengths =
             [grid.shared_bytes as usize, grid.constant_memory.len(), grid.parameters.len()];
-        Self {
-            sites: Sites::new(&grid.code.compiled.ops, lengths, grid.local_bytes as usize),
-            revision: 0,
-        }
+        let mut sites = Sites::new(&grid.code.compiled.ops, lengths, grid.local_bytes as usize);
+        sites.watch(&grid.watched);
+        Self { sites, revision: 0 }
     }
 
     /// Moves what the code has counted to the launch's `statistics`.
@@ -62,7 +64,7 @@ impl GeneratedLaunch {
             if warps.is_empty() {
                 return Ok(());
             }
-            if is_crew(&core.residents, code.kernel, warps) {
+            if is_crew(&core.residents, block.grid, code.kernel, warps) {
                 warps = self.run_crew(core, code, block, &mut round, is_new)?;
             }
             round.run_each(core, block, warps, &mut |core, turn| {
@@ -141,13 +143,22 @@ impl GeneratedLaunch {
         let deferred = &mut core.port.mailbox.deferred;
         let (logged, countdowns) =
             (deferred.log.end(), &mut core.launches[launch.index()].countdowns);
-        let around =
-            self.surroundings(grid, &mut blocks[block.index()], writes, countdowns, deferred);
+        let around = self.surroundings(
+            grid,
+            &mut blocks[block.index()],
+            writes,
+            countdowns,
+            deferred,
+            code.access_log,
+        );
         let ending = code.kernel.run(code.frame, &mut members, false, around);
         ending.settle(code.frame, &mut members, &mut self.sites);
         deferred.note_logged(logged);
         subject.now += (credit - members[0].credit()) as Cycle;
         writes.own = members[0].written;
+        if let Some(checker) = &mut core.observers.checker {
+            checker.check_logged(subject.among(&core.residents).into(), code.access_log, 0);
+        }
         ending.halt
     }
 
@@ -159,6 +170,7 @@ impl GeneratedLaunch {
         writes: &'a mut Writes,
         countdowns: &'a mut [u32],
         deferred: &'a mut DeferredAccesses,
+        access_log: &'a mut AccessLog,
     ) -> Surroundings<'a> {
         Surroundings {
             constants: &grid.constants,
@@ -170,6 +182,7 @@ impl GeneratedLaunch {
             sites: &mut self.sites,
             countdowns,
             log: &mut deferred.log,
+            access_log,
         }
     }
 

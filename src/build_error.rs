@@ -16,3 +16,9 @@ pub fn from_toolchain(failure: fermisim_toolchain::Error) -> Error {
         None => error,
     }
 }
+
+/// The compiler's warnings that a variable is used before it is set. It has shown them itself.
+pub fn unset_variables() -> impl Iterator<Item = Error> {
+    let warnings = fermisim_toolchain::compiler::unset_variables().into_iter();
+    warnings.map(|warning| from_toolchain(warning).because(Cause::UnsetVariable))
+}

@@ -1,7 +1,7 @@
 //! Times a trace on a device.
 
-use crate::outcome::Outcome;
-use crate::{Device, Gpu, Options, Result, files};
+use crate::outcome::{Outcome, Problem};
+use crate::{Device, Error, Gpu, Options, Result, files};
 use fermisim_traces::{Origin, Trace};
 use std::path::Path;
 
@@ -24,7 +24,10 @@ pub fn gpu_for(trace: &Trace, device: &Device, mut options: Options) -> Result<G
     Gpu::with_options(device, &options)
 }
 
-pub fn simulate(trace: &Trace, gpu: &mut Gpu) -> Result<Outcome> {
-    let make_calls = gpu.prepare_replay(&trace.program, trace.source())?;
-    Outcome::measure(gpu, make_calls)
+/// Its warnings go to `show_warning` before it runs.
+pub fn simulate(trace: &Trace, gpu: &mut Gpu, show_warning: impl Fn(&Error)) -> Result<Outcome> {
+    let (make_calls, warnings) = gpu.prepare_replay(&trace.program, trace.source())?;
+    warnings.iter().for_each(show_warning);
+    let warnings = warnings.iter().map(Problem::from).collect();
+    Ok(Outcome { warnings, ..Outcome::measure(gpu, make_calls)? })
 }

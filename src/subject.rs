@@ -2,7 +2,7 @@
 
 use crate::outcome::Outcome;
 use crate::workload::{Workload, embedded};
-use crate::{Device, Gpu, Options, Result};
+use crate::{Device, Error, Gpu, Options, Result};
 use crate::{files, replay};
 use fermisim_toolchain::BuildOptions;
 use fermisim_traces::Trace;
@@ -41,13 +41,20 @@ impl Subject {
         }
     }
 
-    pub fn simulate(&self, device: &Device, options: &Options) -> Result<Outcome> {
+    /// Warnings about a trace go to `show_warning`.
+    pub fn simulate(
+        &self,
+        device: &Device,
+        options: &Options,
+        show_warning: impl Fn(&Error),
+    ) -> Result<Outcome> {
         let workload = match self {
             Self::Workload(workload) => workload,
             Self::Trace(trace) => {
                 return replay::simulate(
                     trace,
                     &mut replay::gpu_for(trace, device, options.clone())?,
+                    show_warning,
                 );
             }
         };

@@ -7,7 +7,8 @@
 #endif
 
 /* NOLINTBEGIN(bugprone-reserved-identifier) */
-#define DRIVER(name, ...) forward((struct call){name, 0, {__VA_ARGS__}})
+#define DRIVER(name, ...) \
+  forward((struct call){name, 0, {__VA_ARGS__}, (word)__builtin_return_address(0)})
 #define RUNTIME(name, ...) remember(DRIVER(name, __VA_ARGS__))
 
 enum { INVALID_VALUE = 1, MISSING_CONFIGURATION = 52, NOT_READY = 600, UNKNOWN = 999 };

@@ -22,13 +22,15 @@
 #define EXPORT __attribute__((visibility("default")))
 
 typedef uint64_t word;
-enum { ARGUMENTS = 12 };
+enum { ARGUMENTS = 11 };
 enum { RETURN, READ, WRITE, PRINT, MAP, UNMAP, FORGET, ALIAS, LISTEN };
 enum { NOT_PERMITTED = 800 };
 
 struct call {
   char name[64];
   word thread, arguments[ARGUMENTS];
+  /* The address that the call returns to, or zero. */
+  word caller;
 };
 
 struct request {
@@ -225,7 +227,7 @@ static struct line *connect_to_simulator(void) {
   }
   if (process == 0) pthread_atfork(before_fork, in_parent, in_child);
   word is_another_line = lines != NULL;
-  struct call hello = {"hello", 0, {FERMISIM_ABI, process, is_another_line}};
+  struct call hello = {"hello", 0, {FERMISIM_ABI, process, is_another_line}, 0};
   process = converse(opened, &hello).result;
   *line = (struct line){opened, 0, lines};
   return lines = line;

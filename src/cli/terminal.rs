@@ -27,3 +27,7 @@ pub fn warn(text: &str) {
 pub fn note(text: &str) {
     warn(&format!("note: {}", plain(text)));
 }
+
+pub fn show_warning(warning: &Error) {
+    warn(&format!("warning: {warning}"));
+}

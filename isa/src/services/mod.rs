@@ -36,6 +36,16 @@ pub mod field {
 pub const PRINTED: u8 = 1;
 pub const ASSERTED: u8 = 2;
 
+/// Code that is compiled for the memory checker reads a *mark* when it uses a variable that it has not
+/// set. A mark's name is this, a number, `_` and the variable's name.
+pub const UNSET_MARK: &str = "__fermisim_unset_";
+
+/// The variable that `symbol` is the mark of, if it is one.
+pub fn unset_variable(symbol: &str) -> Option<&str> {
+    let (_, name) = symbol.strip_prefix(UNSET_MARK)?.split_once('_')?;
+    name.split('$').next()
+}
+
 const HELPERS: &str = concat!(include_str!("write_record.ptx"), include_str!("free_list.ptx"));
 
 struct Service {

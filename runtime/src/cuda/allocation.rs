@@ -2,7 +2,7 @@
 
 use super::Call;
 use super::calls::{Api, Queue};
-use super::properties::{ALIGNMENT, memory_bytes};
+use super::properties::ALIGNMENT;
 use super::resources::Resource;
 use super::status::{Code, Status, require};
 
@@ -45,13 +45,13 @@ impl Call<'_> {
         }
         self.context()?;
         let address = self.allocate("allocation", bytes)?;
-        self.hand_out(address)
+        self.hand_out(address, bytes)
     }
 
-    fn hand_out(&mut self, address: u64) -> Status<u64> {
+    fn hand_out(&mut self, address: u64, bytes: u64) -> Status<u64> {
         let context = self.context()?;
         self.gpu.driver().mark_uninitialised(address);
-        self.process.resources.insert(Resource::Allocation(address), context);
+        self.hold(Resource::Allocation(address), context, bytes);
         Ok(address)
     }
 }
@@ -71,9 +71,9 @@ fn in_stream(call: &mut Call<'_>, made: u64, bytes: u64, queue: Queue) -> Status
     require(made != 0, Code::InvalidValue)?;
     let address = match bytes {
         0 => 0,
-        _ => {
-            call.allocate_at_once("allocation", bytes).and_then(|address| call.hand_out(address))?
-        }
+        _ => call
+            .allocate_at_once("allocation", bytes)
+            .and_then(|address| call.hand_out(address, bytes))?,
     };
     call.client.write(made, address)
 }
@@ -121,7 +121,8 @@ fn release(call: &mut Call<'_>, address: u64) -> Status {
 fn free_and_total(call: &mut Call<'_>, free: u64, total: u64) -> Status {
     call.context()?;
     call.client.write_if_wanted(free, call.gpu.driver().free_bytes())?;
-    call.client.write_if_wanted(total, memory_bytes(call.gpu.device()))
+    let bytes = call.ask_memory("total");
+    call.client.write_if_wanted(total, bytes)
 }
 
 fn address_range(call: &mut Call<'_>, start: u64, bytes: u64, address: u64) -> Status {

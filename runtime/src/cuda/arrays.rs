@@ -168,9 +168,10 @@ impl Call<'_> {
         let is_flat = height > 0 && depth == 0;
         require(flags & TEXTURE_GATHER == 0 || is_flat, Code::InvalidValue)?;
         let (context, mut array) = (self.context()?, Array { address: 0, format, size, flags });
-        array.address = self.allocate("array", array.extent().bytes())?;
+        let bytes = array.extent().bytes();
+        array.address = self.allocate("array", bytes)?;
         let handle = self.process.arrays.add(array);
-        self.process.resources.insert(Resource::Array(handle), context);
+        self.hold(Resource::Array(handle), context, bytes);
         self.client.write(made, handle)
     }
 }

@@ -1,11 +1,12 @@
 //! Calls about the one device: its properties, settings and limits.
 
 use super::Call;
-use super::calls::Api;
+use super::calls::{Api, is_driver_call, plain_name};
 use super::library::OWN_ABI;
 use super::properties::{self, attribute};
 use super::status::{Code, Status, require};
 use fermisim_sim::driver::ServicesUsed;
+use fermisim_sim::trace::{Query, Question};
 
 const BUS_ID: &str = "0000:01:00.0";
 const STACK: u32 = 0;
@@ -63,6 +64,27 @@ pub fn register(api: &mut Api) {
     api.add("cudaProfilerStart cudaProfilerStop", |_: &mut Call<'_>| Ok(()));
 }
 
+impl Call<'_> {
+    /// Lets a trace know that this call has given `answer`, as the value that it calls `name`.
+    pub fn note_answer(&mut self, name: &str, question: Question, answer: u64) {
+        let call = plain_name(self.name);
+        let query = || Query { call: call.into(), name: name.into(), question, answer };
+        self.gpu.driver().note_query(query);
+    }
+
+    fn ask_attribute(&mut self, number: u32, name: &str) -> u64 {
+        let answer = properties::value(self.gpu.device(), number);
+        self.note_answer(name, Question::Attribute(number), answer);
+        answer
+    }
+
+    pub fn ask_memory(&mut self, name: &str) -> u64 {
+        let answer = properties::memory_bytes(self.gpu.device());
+        self.note_answer(name, Question::Memory, answer);
+        answer
+    }
+}
+
 pub fn check(device: i32) -> Status {
     require(device == 0, Code::InvalidDevice)
 }
@@ -111,6 +133,8 @@ fn flags(call: &mut Call<'_>, flags: u64) -> Status {
 
 fn all_properties(call: &mut Call<'_>, structure: u64, device: i32) -> Status {
     check(device)?;
+    properties::NAMES.iter().for_each(|&(number, name)| _ = call.ask_attribute(number, name));
+    call.ask_memory("totalGlobalMem");
     call.client.write_bytes(structure, &properties::structure(call.gpu.device(), call.process.abi))
 }
 
@@ -119,13 +143,17 @@ fn driver_properties(call: &mut Call<'_>, structure: u64, device: i32) -> Status
     // `CUdevprop` is the first attributes in their order.
     let values: [u32; 14] =
         std::array::from_fn(|index| properties::value(call.gpu.device(), index as u32 + 1) as u32);
+    let names = properties::NAMES.iter().filter(|&&(number, _)| number <= values.len() as u32);
+    names.for_each(|&(number, name)| _ = call.ask_attribute(number, name));
     call.client.write(structure, values)
 }
 
 fn one_attribute(call: &mut Call<'_>, value: u64, number: u32, device: i32) -> Status {
     check(device)?;
     require((1..=attribute::LAST).contains(&number), Code::InvalidValue)?;
-    call.client.write(value, properties::value(call.gpu.device(), number) as u32)
+    let answer =
+        call.ask_attribute(number, &properties::attribute_name(number, is_driver_call(call.name)));
+    call.client.write(value, answer as u32)
 }
 
 fn name(call: &mut Call<'_>, text: u64, room: i32, device: i32) -> Status {
@@ -140,14 +168,19 @@ fn bus_id(call: &mut Call<'_>, text: u64, room: i32, device: i32) -> Status {
 
 fn capability(call: &mut Call<'_>, major: u64, minor: u64, device: i32) -> Status {
     check(device)?;
-    let cc = call.gpu.device().reported_capability();
-    call.client.write(major, i32::from(cc.major()))?;
-    call.client.write(minor, i32::from(cc.minor()))
+    for (place, number, name) in
+        [(major, attribute::MAJOR, "major"), (minor, attribute::MINOR, "minor")]
+    {
+        let answer = call.ask_attribute(number, name);
+        call.client.write(place, answer as u32)?;
+    }
+    Ok(())
 }
 
 fn total_memory(call: &mut Call<'_>, bytes: u64, device: i32) -> Status {
     check(device)?;
-    call.client.write(bytes, properties::memory_bytes(call.gpu.device()))
+    let answer = call.ask_memory("bytes");
+    call.client.write(bytes, answer)
 }
 
 fn can_access_peer(call: &mut Call<'_>, can: u64, device: i32, peer: i32) -> Status {

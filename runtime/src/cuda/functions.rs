@@ -4,7 +4,9 @@ use super::Call;
 use super::calls::Api;
 use super::library::OWN_ABI;
 use super::status::{Code, Status, require};
-use fermisim_sim::{BlockResources, Device, Kernel, occupancy};
+use fermisim_sim::driver::answer;
+use fermisim_sim::trace::{KernelQuestion, Question, Topic};
+use fermisim_sim::{Device, Kernel};
 use fermisim_toolchain::fatbin;
 
 pub fn register(api: &mut Api) {
@@ -19,29 +21,21 @@ pub fn register(api: &mut Api) {
     api.add("cudaOccupancyMaxPotentialBlockSize", best_block);
 }
 
-fn blocks_per_sm(device: &Device, kernel: &Kernel, threads: u32, dynamic_shared: u64) -> u32 {
-    let shared =
-        kernel.shared_bytes().saturating_add(dynamic_shared.try_into().unwrap_or(u32::MAX));
-    let is_in_bounds = kernel.compiled().max_threads.is_none_or(|most| threads <= most);
-    occupancy(device, BlockResources::new(threads, kernel.registers(), shared)).blocks_per_sm
-        * u32::from(is_in_bounds)
-}
+/// The attributes that differ between boards: their numbers, their names, and what they tell.
+const ASKED: [(usize, &str, Topic); 2] =
+    [(0, "maxThreadsPerBlock", Topic::LargestBlock), (4, "numRegs", Topic::Registers)];
 
-/// Whole warps, from the largest block that may be asked for downwards.
-fn block_sizes(device: &Device, kernel: &Kernel, limit: u32) -> impl Iterator<Item = u32> + use<> {
-    let on_device = device.max_block_threads;
-    let most = on_device.min(kernel.compiled().max_threads.unwrap_or(u32::MAX)).min(limit);
-    (1..=most.div_ceil(32)).rev().map(move |warps| most.min(32 * warps))
+/// A question about blocks of any size, with no dynamic shared memory.
+fn about(topic: Topic) -> KernelQuestion {
+    KernelQuestion { topic, threads: u32::MAX, dynamic_shared_bytes: 0, prefers_l1: false }
 }
 
 /// In the order of `CUfunction_attribute`.
 fn attributes(device: &Device, kernel: &Kernel, ptx_version: Option<u32>) -> [u32; 9] {
-    let mut sizes = block_sizes(device, kernel, u32::MAX);
-    let most_threads = sizes.find(|&threads| blocks_per_sm(device, kernel, threads, 0) > 0);
     let cc = device.reported_capability();
     let version = u32::from(10 * cc.major() + cc.minor());
     [
-        most_threads.unwrap_or(0),
+        answer(device, kernel, about(Topic::LargestBlock)),
         kernel.shared_bytes(),
         kernel.constant_bytes(),
         kernel.local_bytes(),
@@ -68,23 +62,23 @@ impl Call<'_> {
         Ok(attributes(device, &kernel, image.and_then(version)))
     }
 
-    /// The device as this kernel finds it: one that prefers L1 has less shared memory.
-    fn device_for(&mut self, function: u64) -> Status<Device> {
-        let mut device = self.gpu.device().clone();
-        let (shared, l1) = (device.shared_bytes, device.l1_bytes);
-        if self.prefers_l1(function)? && l1 > 0 {
-            device.set("shared_bytes", &shared.min(l1).to_string())?;
-        }
-        Ok(device)
+    /// The answer to a `question` about a kernel, which this call gives as `name`.
+    fn ask(&mut self, function: u64, name: &str, question: KernelQuestion) -> Status<u32> {
+        let kernel = self.described_kernel(function)?;
+        let answer = answer(self.gpu.device(), &kernel, question);
+        self.note_answer(name, Question::Kernel(kernel.name().into(), question), answer.into());
+        Ok(answer)
     }
 
-    /// A kernel that does not fit in the split that it prefers gets the other.
-    fn active_blocks(&mut self, function: u64, threads: u32, shared: u64) -> Status<u32> {
-        let kernel = self.described_kernel(function)?;
-        Ok(match blocks_per_sm(&self.device_for(function)?, &kernel, threads, shared) {
-            0 => blocks_per_sm(self.gpu.device(), &kernel, threads, shared),
-            blocks => blocks,
-        })
+    fn about_occupancy(
+        &mut self,
+        function: u64,
+        threads: u32,
+        shared: u64,
+    ) -> Status<KernelQuestion> {
+        let dynamic_shared_bytes = shared.try_into().unwrap_or(u32::MAX);
+        let prefers_l1 = self.prefers_l1(function)?;
+        Ok(KernelQuestion { topic: Topic::BlocksPerSm, threads, dynamic_shared_bytes, prefers_l1 })
     }
 }
 
@@ -112,6 +106,9 @@ fn set_attribute(call: &mut Call<'_>, function: u64, attribute: u32, value: i32)
 
 fn all_attributes(call: &mut Call<'_>, structure: u64, function: u64) -> Status {
     let [threads, shared, constant, local, rest @ ..] = call.attributes(function)?;
+    for (_, name, topic) in ASKED {
+        call.ask(function, name, about(topic))?;
+    }
     call.client.write(structure, [shared, constant, local].map(u64::from))?;
     call.client.write(structure + 24, threads)?;
     call.client.write(structure + 28, rest)?;
@@ -120,6 +117,9 @@ fn all_attributes(call: &mut Call<'_>, structure: u64, function: u64) -> Status 
 
 fn one_attribute(call: &mut Call<'_>, value: u64, number: u32, function: u64) -> Status {
     let all = call.attributes(function)?;
+    if let Some(&(_, name, topic)) = ASKED.iter().find(|asked| asked.0 == number as usize) {
+        call.ask(function, name, about(topic))?;
+    }
     call.client.write(value, *all.get(number as usize).ok_or(Code::InvalidValue)?)
 }
 
@@ -131,11 +131,11 @@ fn active_blocks(
     shared: u64,
 ) -> Status {
     require(threads > 0, Code::InvalidValue)?;
-    let active = call.active_blocks(function, threads as u32, shared)?;
+    let question = call.about_occupancy(function, threads as u32, shared)?;
+    let active = call.ask(function, "numBlocks", question)?;
     call.client.write(blocks, active)
 }
 
-/// The largest block among those that keep most threads on an SM, and the grid that fills the chip.
 fn best_block(
     call: &mut Call<'_>,
     grid: u64,
@@ -144,15 +144,12 @@ fn best_block(
     shared: u64,
     limit: i32,
 ) -> Status {
-    let (kernel, limit) =
-        (call.described_kernel(function)?, if limit > 0 { limit as u32 } else { u32::MAX });
-    let (mut best_threads, mut best_blocks) = (0, 0);
-    for threads in block_sizes(call.gpu.device(), &kernel, limit) {
-        let blocks = call.active_blocks(function, threads, shared)?;
-        if threads * blocks > best_threads * best_blocks {
-            (best_threads, best_blocks) = (threads, blocks);
-        }
+    let most = if limit > 0 { limit as u32 } else { u32::MAX };
+    let question = call.about_occupancy(function, most, shared)?;
+    let results = [(grid, "minGridSize", Topic::BestGrid), (block, "blockSize", Topic::BestBlock)];
+    for (place, name, topic) in results {
+        let best = call.ask(function, name, KernelQuestion { topic, ..question })?;
+        call.client.write(place, best)?;
     }
-    call.client.write(grid, best_blocks * call.gpu.device().sms)?;
-    call.client.write(block, best_threads)
+    Ok(())
 }

@@ -214,7 +214,7 @@ fn allocate(call: &mut Call<'_>, made: u64, bytes: u64, flags: u32) -> Status {
     let added =
         call.process.managed.add(&name, bytes, &mut call.gpu, &mut call.server.window.lock());
     let start = added.map_err(|error| Code::MemoryAllocation.with(error))?;
-    call.process.resources.insert(Resource::Managed(start), context);
+    call.hold(Resource::Managed(start), context, bytes);
     call.client.write(made, start)
 }
 

@@ -15,6 +15,7 @@ mod failures;
 mod functions;
 mod graphs;
 mod launches;
+mod leaks;
 mod library;
 mod linking;
 mod managed;

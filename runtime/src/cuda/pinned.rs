@@ -173,7 +173,7 @@ impl Call<'_> {
             pinned.by_device_address.insert(block.address(), address);
         }
         pinned.blocks.insert(address, block);
-        self.process.resources.insert(Resource::Pinned(address), context);
+        self.hold(Resource::Pinned(address), context, bytes);
         self.server.unattended.lock().is_watched |= flags & MAPPED != 0;
         Ok(address)
     }

@@ -3,6 +3,7 @@
 use super::arrays::Array;
 use super::contexts::Contexts;
 use super::graphs::Graphs;
+use super::leaks::Leaks;
 use super::managed::ManagedMemory;
 use super::modules::Registry;
 use super::pinned::PinnedMemory;
@@ -11,7 +12,7 @@ use super::status::{Code, Failure, Status};
 use super::streams::EventState;
 use super::{Call, calls};
 use crate::server::{Handles, Messages, Peer, Process, Server, Words};
-use fermisim_sim::{Gpu, Stream};
+use fermisim_sim::{Error, Gpu, Stream};
 use std::collections::BTreeMap;
 use std::os::unix::net::UnixStream;
 use std::sync::Arc;
@@ -29,6 +30,7 @@ pub struct CudaProcess {
 
     /// All that it holds, each with the context that owns it.
     pub resources: BTreeMap<Resource, u64>,
+    pub leaks: Leaks,
     pub arrays: Handles<Array>,
     pub bindings: BTreeMap<u64, super::textures::Binding>,
     pub streams: Handles<Stream>,
@@ -92,6 +94,10 @@ impl Process for CudaProcess {
 
     fn holds_resources(&self) -> bool {
         !self.resources.is_empty()
+    }
+
+    fn take_leaks(&mut self) -> Vec<Error> {
+        self.leaks.take_warnings()
     }
 
     fn release_all(&mut self, gpu: &mut Gpu, server: &Server<Self>) {

@@ -22,6 +22,7 @@ impl CudaProcess {
     /// Frees `resource`. The caller must have waited for all work that uses it.
     fn release(&mut self, gpu: &mut Gpu, server: &Server<Self>, resource: Resource) -> Status {
         self.resources.remove(&resource);
+        self.leaks.note_freed(resource);
         match resource {
             Resource::Allocation(address) => gpu.driver().free(address)?,
             Resource::Array(handle) => gpu.driver().free(self.arrays.remove(handle)?.address)?,
@@ -57,6 +58,7 @@ impl CudaProcess {
     ) -> Status {
         let doomed = self.resources.iter().filter(|&(_, &context)| is_doomed(context));
         for resource in doomed.map(|(&resource, _)| resource).collect::<Vec<_>>() {
+            self.leaks.note_lost(resource);
             self.release(gpu, server, resource)?;
         }
         Ok(())

@@ -14,7 +14,7 @@ use std::os::unix::net::UnixStream;
 use std::time::Duration;
 
 pub const NAME_BYTES: usize = 64;
-const ARGUMENTS: usize = 12;
+const ARGUMENTS: usize = 11;
 pub const PAGE_BYTES: u64 = 4096;
 /// Reads asked for at a time. Their requests must fit in the socket's buffer, since the program
 /// stops taking requests while its answers wait.
@@ -46,6 +46,7 @@ enum Request {
 pub struct Message {
     pub name: String,
     pub thread: u64,
+    pub caller: u64,
     pub arguments: Words,
 }
 
@@ -102,14 +103,14 @@ impl<F: Failure> Client<F> {
     }
 
     pub fn next_call(&mut self) -> io::Result<Message> {
-        let (mut name, mut words) = ([0; NAME_BYTES], [0_u64; 1 + ARGUMENTS]);
+        let (mut name, mut words) = ([0; NAME_BYTES], [0_u64; 2 + ARGUMENTS]);
         self.reader.read_exact(&mut name)?;
         self.reader.read_exact(bytemuck::cast_slice_mut(&mut words))?;
         self.is_behind = false;
-        let [thread, arguments @ ..] = words;
+        let [thread, arguments @ .., caller] = words;
         let length = name.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
         let name = String::from_utf8_lossy(&name[..length]).into_owned();
-        Ok(Message { name, thread, arguments })
+        Ok(Message { name, thread, caller, arguments })
     }
 
     pub fn id(&self) -> Option<Pid> {

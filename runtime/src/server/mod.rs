@@ -8,6 +8,7 @@ mod handles;
 mod listener;
 mod messages;
 mod page_table;
+mod places;
 mod process;
 pub mod shim;
 mod unattended;
@@ -20,6 +21,7 @@ pub use handles::{Handles, UnknownHandle, new_handle};
 pub use listener::Callback;
 pub use messages::{Console, Messages};
 pub use page_table::PageTable;
+pub use places::{CodeAddress, Places};
 pub use process::{Peer, Process};
 pub use window::{WINDOW_BYTES, Window};
 
@@ -72,6 +74,8 @@ pub struct Call<'a, P: Process> {
     pub server: &'a Server<P>,
     /// The host thread that made it.
     pub thread: u64,
+    /// The address that it returns to.
+    pub caller: u64,
     /// The simulated host's clock when its turn began.
     clock: Duration,
 }
@@ -140,8 +144,16 @@ pub fn run<P: Process>(mut program: Command, mut gpu: Gpu, settings: Settings) -
     server.callers.fetch_add(1, Relaxed);
     let mut gpu = server.gpu.lock_arc();
     let ends_well = status.signal().is_none() && gpu.synchronize().is_ok();
+    // A program that gives up need not tidy up.
+    let mut leaks = Vec::new();
+    if ends_well && status.success() {
+        leaks
+            .extend(server.processes.lock().iter().flat_map(|process| process.lock().take_leaks()));
+        leaks.extend(gpu.driver().heap_leaks());
+    }
     let mut messages = server.messages.lock();
     messages.tell_trouble(&mut gpu);
+    leaks.into_iter().for_each(|leak| messages.tell_warning(leak));
     if !ends_well {
         gpu.driver().abandon();
     }
@@ -249,11 +261,11 @@ impl<P: Process> Server<P> {
         &self,
         process: &Mutex<P>,
         client: &mut Client<P::Failure>,
-        Message { name, thread, arguments }: &Message,
+        &Message { ref name, thread, caller, ref arguments }: &Message,
     ) -> Option<(u32, Duration)> {
         let mut gpu = self.take_turn();
         let (clock, process) = (gpu.driver().host_clock(), process.lock());
-        let mut call = Call { name, gpu, process, client, server: self, thread: *thread, clock };
+        let mut call = Call { name, gpu, process, client, server: self, thread, caller, clock };
         let status = P::perform(&mut call, arguments);
         // A program must not hear that its kernel failed, when a signal is ending us both.
         cleanup::give_way();

@@ -1,8 +1,9 @@
 //! One process of the program: what the server keeps for it, and what an API must add.
 
 use super::client::{Failure, Words};
+use super::places::{CodeAddress, Mappings};
 use super::{Call, Messages, Server};
-use fermisim_sim::Gpu;
+use fermisim_sim::{Error, Gpu};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use std::time::Duration;
@@ -27,6 +28,9 @@ pub trait Process: Send + Sized + 'static {
 
     fn holds_resources(&self) -> bool;
 
+    /// Warnings of the memory that it has never freed, once it has ended.
+    fn take_leaks(&mut self) -> Vec<Error>;
+
     /// Frees all that it holds, once it has ended and the device is idle.
     fn release_all(&mut self, gpu: &mut Gpu, server: &Server<Self>);
 }
@@ -43,11 +47,17 @@ pub struct Peer {
     pub slept: Duration,
     /// Addresses and sizes of pages that it is to give back when this call ends.
     pub to_unmap: Vec<(u64, u64)>,
+    mappings: Mappings,
 }
 
 impl Peer {
     pub(super) fn new(id: Option<Pid>) -> Self {
         Self { id, connections: 1, ..Self::default() }
+    }
+
+    /// Which of its files has the code at `address`.
+    pub fn locate(&mut self, address: u64) -> Option<CodeAddress> {
+        self.mappings.locate(self.id.filter(|_| address != 0)?, address)
     }
 
     pub(super) fn kill(&self) {

@@ -40,6 +40,12 @@ pub enum Cause {
     WrongResult,
     /// Kernels have printed more than can be kept.
     LostOutput,
+    /// The compiler has seen that a variable is used before it is set.
+    UnsetVariable,
+    /// Memory was never freed.
+    Leak,
+    /// The program of a trace has asked something that the replay's device answers otherwise.
+    ChangedAnswer,
 }
 
 /// What went wrong, where, and what may mend it. It displays like a compiler's error.

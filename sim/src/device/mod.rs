@@ -1,5 +1,6 @@
 //! A device is data: one table of parameters, filled from TOML files.
 
+mod attributes;
 mod catalog;
 mod file;
 mod format_1;
@@ -10,6 +11,7 @@ mod shapes;
 mod texture;
 mod value;
 
+pub use attributes::{ALIGNMENT, MOST_PITCH, attribute};
 pub use later_features::{TRY_WHAT_IF, WHAT_IF};
 pub use occupancy::{BlockResources, Limiter, Occupancy, occupancy, registers_that_fit};
 pub use parameters::{Broadcast, CacheIndex, Coalescing, DramMapping};

@@ -3,8 +3,11 @@
 pub use super::commands::HostFunction;
 pub use super::copies::{Extent, Movement, Origin, Rows};
 pub use super::doorbell::Doorbell;
+pub use super::leaks::leak;
 pub use super::loading::PlaceManaged;
+pub use super::queries::answer;
 pub use super::services::ServicesUsed;
+pub use crate::device::{ALIGNMENT, MOST_PITCH, attribute};
 pub use crate::device::{TRY_WHAT_IF, WHAT_IF, registers_that_fit};
 pub use crate::memory::{AddressSpace, Advice, HostBacking, ProcessMemory, SharedPages};
 pub use crate::report::{History, Launched, Totals};
@@ -15,11 +18,11 @@ use super::copies::CopyCommand;
 use super::probes::Probes;
 use super::services::DEFAULT_HEAP_BYTES;
 use super::streams::{Event, Stream};
-use crate::base::{Cycle, Defect, Error, Pointer, Result};
+use crate::base::{Checks, Cycle, Defect, Error, Pointer, Result};
 use crate::chip::Paused;
 use crate::kernel::{Module, demangle};
 use crate::report::Profile;
-use crate::trace::Call;
+use crate::trace::{Call, Query};
 use std::ops::Range;
 use std::time::Duration;
 
@@ -70,6 +73,17 @@ impl<'a> Driver<'a> {
     /// What the checkers have found so far, once a site.
     pub fn defects(self) -> &'a [Defect] {
         &self.0.timeline.observed.defects.list
+    }
+
+    pub fn checks(self) -> Checks {
+        self.0.probes.checks
+    }
+
+    /// Notes what the program has asked about the device, if a trace is being recorded.
+    pub fn note_query(self, query: impl FnOnce() -> Query) {
+        if let Some(recording) = &mut self.0.recording {
+            recording.note_query(query());
+        }
     }
 
     /// Tells the memory checker that a new allocation has been given no values.

@@ -6,7 +6,7 @@ use crate::kernel::{Code, Kernel, Loaded, Module, demangle};
 use crate::trace::{CompiledListing, Instruction, compile_listing};
 use fermisim_isa::Target;
 use fermisim_isa::machine::Space;
-use fermisim_isa::services::CONTROL_BLOCK;
+use fermisim_isa::services::{CONTROL_BLOCK, unset_variable};
 use rustc_hash::FxHashMap;
 use std::sync::{Arc, Mutex};
 
@@ -88,6 +88,11 @@ impl Gpu {
                 offset[..relocation.bytes].copy_from_slice(field);
                 let pointer = addresses[relocation.symbol].wrapping_add(u64::from_le_bytes(offset));
                 field.copy_from_slice(&pointer.to_le_bytes()[..relocation.bytes]);
+            }
+        }
+        for (symbol, &address) in parsed.symbols().iter().zip(&addresses) {
+            if unset_variable(&symbol.name).is_some() {
+                memory.mark_uninitialised(address);
             }
         }
         let device = Arc::clone(&self.device);

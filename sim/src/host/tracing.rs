@@ -9,10 +9,10 @@ use crate::base::{Error, Result};
 use crate::device::Device;
 use crate::kernel::{Grid, Kernel, Module};
 use crate::trace::{
-    Call, KernelCode, Migration, Program, Replay, Site, TraceSink, TraceSource, TracedKernel,
-    Tracing,
+    Call, KernelCode, Migration, Program, Query, Replay, Site, TraceSink, TraceSource,
+    TracedKernel, Tracing,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
 
 pub struct Recording {
@@ -21,6 +21,7 @@ pub struct Recording {
     modules: Vec<Module>,
     kernels: Vec<Kernel>,
     events: u32,
+    queries: FxHashSet<Query>,
     /// The commands that may turn out to move managed memory: each with its stream, after the number
     /// of calls that came before it.
     migrating: Vec<(usize, usize, Stream)>,
@@ -29,6 +30,12 @@ pub struct Recording {
 impl Recording {
     pub fn note(&mut self, call: Call) {
         self.program.calls.push(call);
+    }
+
+    pub fn note_query(&mut self, query: Query) {
+        if self.queries.insert(query.clone()) {
+            self.note(Call::Query(query));
+        }
     }
 
     /// Returns the event's number.
@@ -153,6 +160,7 @@ impl Gpu {
             modules: Vec::new(),
             kernels: Vec::new(),
             events: 0,
+            queries: FxHashSet::default(),
             migrating: Vec::new(),
         });
     }
@@ -167,13 +175,13 @@ impl Gpu {
             .unwrap_or_default())
     }
 
-    /// Compiles a trace's kernels for this device. The result makes the trace's calls.
+    /// Compiles a trace's kernels for this device. Returns what makes the trace's calls, and warnings.
     #[doc(hidden)]
     pub fn prepare_replay<'a>(
         &mut self,
         program: &'a Program,
         source: Arc<dyn TraceSource>,
-    ) -> Result<impl FnOnce(&mut Self) -> Result<()> + use<'a>> {
+    ) -> Result<(impl FnOnce(&mut Self) -> Result<()> + use<'a>, Vec<Error>)> {
         if self.options.functional {
             return Err(Error::input(
                 "a trace holds no values, so it cannot be replayed functionally",
@@ -192,9 +200,11 @@ impl Gpu {
                 Ok((module.kernel(&traced.name)?, Some(&sites[..])))
             }
         };
-        let kernels = program.kernels.iter().map(compile).collect::<Result<_>>()?;
+        let kernels: Vec<_> = program.kernels.iter().map(compile).collect::<Result<_>>()?;
+        let launched: Vec<&Kernel> = kernels.iter().map(|(kernel, _)| kernel).collect();
+        let warnings = self.changed_answers(&program.calls, &launched);
         let mut kernels = ReplayedKernels { kernels, source, replays: FxHashMap::default() };
-        Ok(move |gpu: &mut Self| gpu.make_calls(&program.calls, &mut kernels))
+        Ok((move |gpu: &mut Self| gpu.make_calls(&program.calls, &mut kernels), warnings))
     }
 
     fn make_calls(&mut self, calls: &[Call], kernels: &mut ReplayedKernels<'_>) -> Result<()> {
@@ -241,6 +251,7 @@ impl Gpu {
                 Call::Callback { stream } => self.driver().call_back(None, Stream(stream)),
                 Call::BeginRange { ref name } => _ = self.driver().begin_range(name),
                 Call::EndRange { range } => self.driver().end_range(range),
+                Call::Query(_) => {}
             }
         }
         Ok(())

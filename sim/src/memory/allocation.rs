@@ -165,6 +165,12 @@ impl GlobalMemory {
         (address < end).then_some((start, end - start))
     }
 
+    /// The label of the allocation that holds `address`, without its quotes.
+    pub fn label_at(&self, address: u64) -> Option<&str> {
+        let Allocation { end, label, .. } = self.preceding(address)?.1;
+        (address < *end).then(|| label.trim_matches('`'))
+    }
+
     /// The start, size and label of each allocation that takes up device memory.
     pub fn charged_allocations(&self) -> impl Iterator<Item = (u64, u64, &str)> {
         let all = self.directory.slots().map(|slot| self.in_slot(slot));

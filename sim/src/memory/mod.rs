@@ -42,5 +42,5 @@ pub use managed::{Advice, Moved, Side};
 pub use partition::Partition;
 pub use remote::ProcessMemory;
 pub use request::{Answer, Request, RequestKind, Sender, Traffic, Transaction};
-pub use shadow::{HeapBlock, LineBytes, Shadow, bytes_in_lines};
+pub use shadow::{HeapBlock, LineBytes, MallocSite, Shadow, bytes_in_lines};
 pub use storage::SharedPages;

@@ -5,15 +5,25 @@ use super::global::GlobalMemory;
 use crate::base::LINE_BYTES;
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 /// A bit for each byte of a line.
 pub type LineBytes = u128;
 
-#[derive(Clone, Copy)]
+/// A line of a kernel that calls `malloc`.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct MallocSite {
+    pub file: String,
+    pub line: u32,
+    pub kernel: String,
+}
+
+#[derive(Clone)]
 pub struct HeapBlock {
     pub start: u64,
     pub bytes: u64,
     pub is_free: bool,
+    pub site: Arc<MallocSite>,
 }
 
 #[derive(Default)]
@@ -22,6 +32,8 @@ pub struct Shadow {
     unwritten: BTreeMap<u64, Vec<LineBytes>>,
     pub heap: Range<u64>,
     heap_blocks: BTreeMap<u64, HeapBlock>,
+    /// The blocks of earlier heaps that were never freed.
+    lost: Vec<HeapBlock>,
 }
 
 /// Each line that `bytes` at `address` touch, with the bytes there.
@@ -60,16 +72,27 @@ impl Shadow {
 
     pub fn place_heap(&mut self, heap: Range<u64>) {
         self.unwritten.insert(heap.start / LINE_BYTES, Vec::new());
-        (self.heap, self.heap_blocks) = (heap, BTreeMap::new());
+        self.heap = heap;
+        let old = std::mem::take(&mut self.heap_blocks).into_values();
+        self.lost.extend(old.filter(|block| !block.is_free));
+    }
+
+    /// For each site, how many of its blocks have not been freed, and their bytes.
+    pub fn unfreed(&self) -> BTreeMap<&MallocSite, (u64, u64)> {
+        let mut sums = BTreeMap::<_, (u64, u64)>::new();
+        for block in self.heap_blocks.values().chain(&self.lost).filter(|block| !block.is_free) {
+            let sum = sums.entry(&*block.site).or_default();
+            *sum = (sum.0 + 1, sum.1 + block.bytes);
+        }
+        sums
     }
 
     /// The last block of the heap that starts at or before `address`.
-    pub fn heap_block(&self, address: u64) -> Option<HeapBlock> {
-        self.heap_blocks.range(..=address).next_back().map(|(_, &block)| block)
+    pub fn heap_block(&self, address: u64) -> Option<&HeapBlock> {
+        self.heap_blocks.range(..=address).next_back().map(|(_, block)| block)
     }
 
     pub fn note_heap_block(&mut self, block: HeapBlock) {
-        self.heap_blocks.insert(block.start, block);
         let first = self.heap.start / LINE_BYTES;
         let lines = self.unwritten.entry(first).or_default();
         for (line, bytes) in bytes_in_lines(block.start, block.bytes).filter(|_| !block.is_free) {
@@ -77,6 +100,7 @@ impl Shadow {
             lines.resize(lines.len().max(index + 1), 0);
             lines[index] |= bytes;
         }
+        self.heap_blocks.insert(block.start, block);
     }
 }
 

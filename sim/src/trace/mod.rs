@@ -8,6 +8,7 @@
 mod codec;
 mod listing;
 mod mode;
+mod query;
 mod sites;
 
 pub use fermisim_warp::{LaneMask, Lanes};
@@ -15,6 +16,7 @@ pub use fermisim_warp::{LaneMask, Lanes};
 pub use codec::{Group, Passage, SEGMENT_BYTES, WarpReader, WarpWriter};
 pub use listing::{CompiledListing, compile_listing};
 pub use mode::{Replay, Tracing};
+pub use query::{KernelQuestion, Query, Question, Topic};
 pub use sites::{GuardFrom, Sites};
 
 use crate::base::{Dim3, Result};
@@ -196,6 +198,8 @@ pub enum Call {
     EndRange {
         range: u32,
     },
+    /// The program asks about its device, for the first time in these words.
+    Query(Query),
 }
 
 /// Pages of managed memory that change sides together.

@@ -81,11 +81,16 @@ pub fn run(arguments: &Arguments) -> Result<()> {
                 (_, 1) => name.clone(),
                 _ => format!("{name} on {device_name}"),
             };
-            sides.push(match subject.simulate(device, &arguments.engine.resolve()) {
-                Ok(outcome) => read_side(&label, &outcome.json())?,
-                Err(error) if error.kind() == ErrorKind::Refused => Side::refused(&label, &error),
-                Err(error) => return Err(error),
-            });
+            sides.push(
+                match subject.simulate(device, &arguments.engine.resolve(), terminal::show_warning)
+                {
+                    Ok(outcome) => read_side(&label, &outcome.json())?,
+                    Err(error) if error.kind() == ErrorKind::Refused => {
+                        Side::refused(&label, &error)
+                    }
+                    Err(error) => return Err(error),
+                },
+            );
         }
     }
     let comparison = compare::Comparison::new(&sides);

@@ -3,7 +3,7 @@
 use super::options::{DeviceOptions, EngineOptions, ProgramOptions, RunOptions};
 use super::outputs::OutputOptions;
 use super::probes::{self, ProbeOptions};
-use crate::build_error::from_toolchain;
+use crate::build_error::{from_toolchain, unset_variables};
 use crate::cli::{progress, terminal};
 use crate::files;
 use crate::outcome::{Outcome, Problem};
@@ -72,7 +72,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     gpu.driver().attach(arguments.probes.add_to(outputs.probes()));
     let recording = arguments.run.start_recording(&mut gpu)?;
     let sources = Sources::beside(&arguments.program);
-    let build = arguments.build.resolve(&device);
+    let build = arguments.probes.add_to_build(arguments.build.resolve(&device));
     let prepared = fermisim_toolchain::prepare_program(&arguments.program, &build, &cuda::LIBRARY);
     let mut program = match prepared {
         Ok(program) => program,
@@ -97,7 +97,9 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     }
     let mut outcome = Outcome::new(&mut gpu);
     outcome.errors.extend(errors.iter().map(Problem::from));
-    outcome.warnings.extend(warnings.iter().map(Problem::from));
+    outcome
+        .warnings
+        .extend(warnings.into_iter().chain(unset_variables()).map(|each| Problem::from(&each)));
     match arguments.started_directly {
         true => outputs.write_if_used(&outcome, &mut gpu, &sources)?,
         false => outputs.write(&outcome, &mut gpu, &sources)?,

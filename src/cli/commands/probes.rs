@@ -5,13 +5,14 @@ use crate::outcome::Outcome;
 use crate::{Error, ErrorKind, Result};
 use clap::{Args, ValueEnum, value_parser};
 use fermisim_sim::probe::{Checks, Flips, Probes};
+use fermisim_toolchain::BuildOptions;
 
 const MOST_FLIPS: i64 = 1_000_000;
 const HEADING: &str = "Checking, and injecting errors";
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Checker {
-    /// Misaligned and out-of-bounds accesses, use after free, uninitialised reads
+    /// Misaligned and out-of-bounds accesses, use after free, uninitialised reads, leaks
     Memory,
     /// Races in shared and global memory, and divergent barriers
     Race,
@@ -44,6 +45,11 @@ impl ProbeOptions {
             seed: self.seed,
             before_launch: self.flip_before - 1,
         })
+    }
+
+    /// `options`, with what the checkers need of the compiler.
+    pub fn add_to_build(&self, options: BuildOptions) -> BuildOptions {
+        BuildOptions { is_checked: self.check.contains(&Checker::Memory), ..options }
     }
 
     pub fn add_to(&self, probes: Probes) -> Probes {

@@ -26,7 +26,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let mut gpu = gpu_for(&trace, &device, arguments.engine.resolve())?;
     gpu.driver().attach(outputs.probes());
     let (shown, sources) = (progress::show(&mut gpu), Sources::beside([&arguments.trace]));
-    let simulated = simulate(&trace, &mut gpu);
+    let simulated = simulate(&trace, &mut gpu, terminal::show_warning);
     drop(shown);
     match simulated {
         Ok(outcome) => outputs.write(&outcome, &mut gpu, &sources),

@@ -5,6 +5,7 @@ use super::options::{
 };
 use super::outputs::{OutputOptions, Outputs};
 use super::probes::{self, ProbeOptions};
+use crate::build_error::unset_variables;
 use crate::cli::{progress, terminal};
 use crate::files::NewFile;
 use crate::outcome::{Outcome, Problem};
@@ -35,7 +36,8 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let (device, workload) = (arguments.device.resolve()?, Workload::find(&arguments.workload)?);
-    let workload = workload.compiled_with(arguments.compile.resolve(&device));
+    let workload =
+        workload.compiled_with(arguments.probes.add_to_build(arguments.compile.resolve(&device)));
     let mut dumps = Vec::new();
     for dump in &arguments.dump {
         let (buffer, file) = split_pair(dump, "--dump", "y=y.npy")?;
@@ -73,8 +75,12 @@ fn simulate(
     let outcome = Outcome::measure(gpu, |gpu| workload.issue(gpu, &buffers));
     drop(shown);
     outputs.pass_on_printed(gpu)?;
-    let warnings = gpu.take_warnings();
-    warnings.iter().for_each(|warning| terminal::warn(&format!("warning: {warning}")));
+    let mut warnings = gpu.take_warnings();
+    if outcome.is_ok() {
+        warnings.extend(gpu.driver().heap_leaks());
+    }
+    warnings.iter().for_each(terminal::show_warning);
+    warnings.extend(unset_variables());
     for defect in gpu.driver().defects() {
         terminal::warn(&format!("error: {}", defect.error));
     }

@@ -7,7 +7,7 @@
 
 use super::cannot;
 use super::dependencies::{Dependencies, Reads, note_read};
-use super::seal;
+use super::{seal, warnings};
 use crate::Result;
 use crate::cleanup::{self, Temporary};
 use serde::{Deserialize, Serialize};
@@ -23,7 +23,7 @@ const LIMIT_BYTES: u64 = 512 << 20;
 /// What was used this lately may be about to be linked or run, so it stays.
 const GRACE: Duration = Duration::from_secs(30 * 60);
 /// The cache is this subfolder, so trimming touches nothing else in a folder that the user names.
-const FOLDER: &str = "fermisim-builds";
+pub const FOLDER: &str = "fermisim-builds";
 
 #[derive(Clone)]
 pub struct Cache {
@@ -34,6 +34,7 @@ pub struct Cache {
 struct Record {
     dependencies: Dependencies,
     product: String,
+    warnings: String,
 }
 
 struct Sha(Sha256);
@@ -133,6 +134,8 @@ impl Cache {
         reads.files.retain(|path| !self.holds(path));
         reads.folders.retain(|path| !self.holds(path));
         note_read(reads.files.iter().cloned());
+        let warnings = std::mem::take(&mut reads.warnings);
+        warnings::note(&warnings);
         let product = digest(&(name, super::read(&built)?));
         let keep = |folder: &Path| {
             fs::rename(&built, folder.join(name)).map_err(|error| cannot("write", folder, &error))
@@ -140,7 +143,7 @@ impl Cache {
         let path = self.folder(&product, keep)?.join(name);
         if let Some(dependencies) = Dependencies::record(reads, started) {
             // Without a record the next build only takes longer.
-            let _ = seal::save(&record_path, &Record { dependencies, product });
+            let _ = seal::save(&record_path, &Record { dependencies, product, warnings });
         }
         Ok(path)
     }
@@ -157,6 +160,7 @@ impl Cache {
             let _ = seal::save(record_path, &record);
         }
         note_read(record.dependencies.into_files());
+        warnings::repeat(&record.warnings);
         Some(folder.join(name))
     }
 

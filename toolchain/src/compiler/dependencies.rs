@@ -44,15 +44,17 @@ impl Stamp {
     }
 }
 
-/// The files that a build read, and the folders in which it looked for them.
+/// The files that a build read, the folders in which it looked for them, and what it said of them.
 #[derive(Default)]
 pub struct Reads {
+    pub warnings: String,
     pub files: BTreeSet<PathBuf>,
     pub folders: BTreeSet<PathBuf>,
 }
 
 impl Reads {
     pub fn merge(&mut self, other: Self) {
+        self.warnings += &other.warnings;
         self.files.extend(other.files);
         self.folders.extend(other.folders);
     }

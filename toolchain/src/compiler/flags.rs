@@ -40,6 +40,10 @@ const EVERYWHERE: &[&str] = &[
     "-fno-crash-diagnostics",
     "-fno-strict-aliasing",
     "-fdebug-compilation-dir=.",
+    // nvcc warned of a variable that is used before it is set, but built the program.
+    "-Wuninitialized",
+    "-Wno-uninitialized-const-reference",
+    "-Wno-error=uninitialized",
     // gcc showed none of these, and they would bury a program's output.
     "-Wno-parentheses",
     "-Wno-shift-op-parentheses",
@@ -200,6 +204,9 @@ impl Flags {
             .add(EVERYWHERE)
             .add(HOST)
             .add((language == Language::Cuda).then_some("--cuda-host-only"));
+        if options.is_checked {
+            flags.add(["-gdwarf-4", "-gline-tables-only"]);
+        }
         flags.add_own(language, &options.flags).add_own(language, &options.host_flags);
         flags
     }
@@ -230,6 +237,7 @@ impl Flags {
     /// How device code is optimised, in CUDA and OpenCL alike.
     pub fn add_device_code(&mut self, options: &BuildOptions) -> &mut Self {
         self.add(EVERYWHERE).add(DEVICE_CODE);
+        self.add(options.is_checked.then_some("-fno-discard-value-names"));
         self.add([if options.contract { "-ffp-contract=fast" } else { "-ffp-contract=off" }]);
         if options.approximate_division.unwrap_or(options.fast_math) {
             self.add(["-mllvm", "-nvptx-prec-divf32=0"]);

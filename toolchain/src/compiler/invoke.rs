@@ -1,6 +1,7 @@
 //! Compiling one source file, and the list of what that read.
 
 use super::dependencies::{Reads, note_read, prerequisites};
+use super::dialects::diagnostics;
 use super::flags::Flags;
 use super::pass::Pass;
 use super::toolchain::{capture, report};
@@ -24,11 +25,20 @@ impl Toolchain {
 
     /// Compiles to `output`, a path in a scratch folder, and passes the diagnostics on.
     pub(super) fn compile(&self, source: &Path, flags: &Flags, output: &Path) -> Result<Reads> {
-        report(
-            self.try_compile(source, flags, output)?,
-            &format!("`{}` does not compile", source.display()),
-        )?;
-        self.reads(source, flags, output)
+        self.conclude(self.try_compile(source, flags, output)?, source, flags, output)
+    }
+
+    /// Passes on the diagnostics of what [`Self::try_compile`] has done.
+    pub(super) fn conclude(
+        &self,
+        outcome: Output,
+        source: &Path,
+        flags: &Flags,
+        output: &Path,
+    ) -> Result<Reads> {
+        let warnings = diagnostics::without_colour(&outcome.stderr);
+        report(outcome, &format!("`{}` does not compile", source.display()))?;
+        Ok(Reads { warnings, ..self.reads(source, flags, output)? })
     }
 
     /// If no dialect compiles, the diagnostics are those of the standard that was tried first.
@@ -77,12 +87,14 @@ impl Toolchain {
 
     /// Whether a file is neither ours, nor the compiler's, nor the system's.
     pub(super) fn is_users(&self, path: &Path) -> bool {
-        let is_system = ["/usr/include", "/usr/lib"].iter().any(|root| path.starts_with(root))
-            || ["/lib/clang/", "/lib/gcc/"]
-                .iter()
-                .any(|part| path.to_string_lossy().contains(part));
-        !is_system && !self.cache.holds(path)
+        !is_systems(path) && !self.cache.holds(path)
     }
+}
+
+/// Whether a file is the system's or the compiler's.
+pub(super) fn is_systems(path: &Path) -> bool {
+    ["/usr/include", "/usr/lib"].iter().any(|root| path.starts_with(root))
+        || ["/lib/clang/", "/lib/gcc/"].iter().any(|part| path.to_string_lossy().contains(part))
 }
 
 /// `path`, spelt so that the compiler takes it for neither a flag nor a file of flags.

@@ -45,6 +45,9 @@ pub struct BuildOptions {
     pub max_registers: Option<u32>,
     /// As ptxas's `-dlcm=cg`.
     pub bypass_l1: bool,
+    /// For `--check memory`: kernels tell when they use a variable that they have not set, and host
+    /// code has line numbers.
+    pub is_checked: bool,
     /// More flags for clang, for host and device code alike.
     pub flags: Vec<String>,
     /// More flags for host code.
@@ -72,6 +75,7 @@ impl Default for BuildOptions {
             contract: true,
             max_registers: None,
             bypass_l1: false,
+            is_checked: false,
             flags: Vec::new(),
             host_flags: Vec::new(),
             link_flags: Vec::new(),

@@ -8,7 +8,7 @@ mod write;
 pub use read::read;
 pub use write::dump;
 
-use fermisim_sim::trace::{CopyKind, MemorySpace, Operation, StreamKind};
+use fermisim_sim::trace::{CopyKind, MemorySpace, Operation, StreamKind, Topic};
 
 pub const SIGNATURE: &str = "fermisim-trace";
 const VERSION: &str = "1";
@@ -52,6 +52,14 @@ const COPIES: [(&str, CopyKind); 3] = [
     ("device", CopyKind::ToDevice),
     ("host", CopyKind::ToHost),
     ("within", CopyKind::WithinDevice),
+];
+
+const TOPICS: [(&str, Topic); 5] = [
+    ("largest-block", Topic::LargestBlock),
+    ("registers", Topic::Registers),
+    ("blocks-per-sm", Topic::BlocksPerSm),
+    ("best-block", Topic::BestBlock),
+    ("best-grid", Topic::BestGrid),
 ];
 
 fn name_of<T: PartialEq>(table: &[(&'static str, T)], value: &T) -> Option<&'static str> {

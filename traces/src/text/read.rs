@@ -2,10 +2,12 @@
 
 use super::events::Event;
 use super::fields::{Fields, choice, number};
-use super::{COPIES, SIGNATURE, STREAM_KINDS, VERSION};
+use super::{COPIES, SIGNATURE, STREAM_KINDS, TOPICS, VERSION};
 use crate::builder::Builder;
 use crate::lines::Lines;
-use fermisim_sim::trace::{Call, CopyKind, LaneMask, LaunchCall, Migration};
+use fermisim_sim::trace::{
+    Call, CopyKind, KernelQuestion, LaneMask, LaunchCall, Migration, Query, Question,
+};
 use fermisim_sim::{Error, Result};
 use std::ops::RangeInclusive;
 
@@ -85,6 +87,29 @@ fn numbers(text: &str, count: u64) -> Result<Numbers> {
         .ok_or_else(|| Error::input(format!("`{text}` is not within 0-{}", count - 1)))
 }
 
+fn prefers_l1(fields: &mut Fields) -> Result<bool> {
+    let choices = [("l1", true), ("shared", false)];
+    fields.value("cache").map_or(Ok(false), |cache| choice(&cache, "a preference", &choices))
+}
+
+fn query(fields: &mut Fields) -> Result<Query> {
+    let (call, name) = (fields.word("the function's name")?, fields.word("the value's name")?);
+    let question = if fields.word_if(|word| word == "memory").is_some() {
+        Question::Memory
+    } else if let Some(kernel) = fields.value("kernel") {
+        let question = KernelQuestion {
+            topic: choice(&fields.required("about")?, "what can be asked of a kernel", &TOPICS)?,
+            threads: number(&fields.required("threads")?)?,
+            dynamic_shared_bytes: fields.number("shared")?.unwrap_or(0),
+            prefers_l1: prefers_l1(fields)?,
+        };
+        Question::Kernel(kernel, question)
+    } else {
+        Question::Attribute(number(&fields.required("attribute")?)?)
+    };
+    Ok(Query { call, name, question, answer: number(&fields.required("answer")?)? })
+}
+
 fn size(numbers: &Numbers) -> u64 {
     numbers.end() - numbers.start() + 1
 }
@@ -114,7 +139,7 @@ impl Reader<'_, '_> {
             "warp" => self.warp(&fields.word("its number")?)?,
             "copy" | "memset" | "event" | "wait" | "synchronize" | "launch" | "pause" | "map"
             | "stack" | "stream" | "priority" | "spill" | "prefetch" | "faults" | "graph"
-            | "callback" | "range" | "end" => {
+            | "callback" | "range" | "end" | "query" => {
                 self.write_template()?;
                 self.call(word, fields)?;
             }
@@ -126,7 +151,15 @@ impl Reader<'_, '_> {
     fn call(&mut self, word: &str, fields: &mut Fields) -> Result<()> {
         let has_stream = !matches!(
             word,
-            "synchronize" | "pause" | "map" | "stack" | "spill" | "graph" | "range" | "end"
+            "synchronize"
+                | "pause"
+                | "map"
+                | "stack"
+                | "spill"
+                | "graph"
+                | "range"
+                | "end"
+                | "query"
         );
         let stream = if has_stream { fields.number("stream")?.unwrap_or(0) } else { 0 };
         let recorded = self.events;
@@ -170,6 +203,7 @@ impl Reader<'_, '_> {
                     (fields.word("`begin` or `end`")?, [("begin", true), ("end", false)]);
                 Call::Graph { begins: choice(&word, "what a graph can do", &ends)? }
             }
+            "query" => Call::Query(query(fields)?),
             "callback" => Call::Callback { stream },
             "range" => Call::BeginRange { name: fields.word("the range's name")? },
             "end" => Call::EndRange { range: number(&fields.required("range")?)? },
@@ -202,9 +236,7 @@ impl Reader<'_, '_> {
             registers: fields
                 .number("registers")?
                 .or(module.is_none().then_some(DEFAULT_REGISTERS)),
-            prefers_l1: fields.value("cache").map_or(Ok(false), |cache| {
-                choice(&cache, "a preference", &[("l1", true), ("shared", false)])
-            })?,
+            prefers_l1: prefers_l1(fields)?,
             stream,
         };
         self.builder.launch(&name, module, launch)

@@ -1,9 +1,12 @@
 //! Trace to text.
 
-use super::{ACCESSES, COPIES, OPERATIONS, SIGNATURE, SPACES, STREAM_KINDS, VERSION, name_of};
+use super::{
+    ACCESSES, COPIES, OPERATIONS, SIGNATURE, SPACES, STREAM_KINDS, TOPICS, VERSION, name_of,
+};
 use crate::Trace;
 use fermisim_sim::trace::{
-    Call, Group, Instruction, KernelCode, LaunchCall, Migration, TraceSource, WarpReader,
+    Call, Group, Instruction, KernelCode, KernelQuestion, LaunchCall, Migration, Query, Question,
+    TraceSource, WarpReader,
 };
 use fermisim_sim::{Error, Result};
 
@@ -58,6 +61,7 @@ pub fn dump(trace: &Trace, emit: &mut dyn FnMut(&str) -> Result<()>) -> Result<(
             Call::Callback { stream } => emit(&format!("callback stream={stream}"))?,
             Call::BeginRange { ref name } => emit(&format!("range {}", quote(name)))?,
             Call::EndRange { range } => emit(&format!("end range={range}"))?,
+            Call::Query(ref query) => emit(&query_line(query))?,
             Call::Launch(launch) => {
                 let kernel = program
                     .kernels
@@ -73,6 +77,23 @@ pub fn dump(trace: &Trace, emit: &mut dyn FnMut(&str) -> Result<()>) -> Result<(
 
 fn quote(text: &str) -> String {
     shlex::try_quote(&text.replace(char::is_control, " ")).unwrap_or_default().into_owned()
+}
+
+fn query_line(Query { call, name, question, answer }: &Query) -> String {
+    let question = match *question {
+        Question::Attribute(number) => format!("attribute={number}"),
+        Question::Memory => "memory".into(),
+        Question::Kernel(ref kernel, question) => {
+            let KernelQuestion { topic, threads, dynamic_shared_bytes, prefers_l1 } = question;
+            format!(
+                "kernel={} about={} threads={threads} shared={dynamic_shared_bytes}{}",
+                quote(kernel),
+                name_of(&TOPICS, &topic).unwrap_or_default(),
+                if prefers_l1 { " cache=l1" } else { "" }
+            )
+        }
+    };
+    format!("query {} {} {question} answer={answer}", quote(call), quote(name))
 }
 
 fn launch_line(name: &str, code: &KernelCode, launch: LaunchCall) -> String {

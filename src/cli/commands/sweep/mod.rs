@@ -16,7 +16,7 @@ use results::{Format, Results, Row};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, Once, PoisonError};
 
 #[derive(clap::Args)]
 #[command(
@@ -132,10 +132,13 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let pool =
         pool.map_err(|error| Error::input(format!("cannot start {threads} threads: {error}")))?;
     let (results, bar) = (Mutex::new(results), ProgressBar::new(remaining.len() as u64));
+    // Most points would give the same warning, with other numbers.
+    let first = Once::new();
+    let show_first = |warning: &Error| first.call_once(|| terminal::show_warning(warning));
     let finished = pool.install(|| {
         remaining.into_iter().par_bridge().try_for_each(|point| {
-            let row =
-                row(point, &sweep, options.sample, subject.simulate(&point.device, &options))?;
+            let simulated = subject.simulate(&point.device, &options, show_first);
+            let row = row(point, &sweep, options.sample, simulated)?;
             if let Some((workload, stamps)) = &data {
                 workload.check_data_unchanged(stamps)?;
             }

@@ -1,4 +1,4 @@
-//! Reads the errors that clang has printed.
+//! Reads the errors and warnings that clang has printed.
 
 use regex_lite::Regex;
 use std::path::PathBuf;
@@ -25,7 +25,7 @@ pub struct Diagnostic {
 #[derive(Clone)]
 pub struct Place {
     pub file: PathBuf,
-    line: usize,
+    pub line: usize,
     column: usize,
 }
 
@@ -53,11 +53,23 @@ impl Diagnostic {
     }
 }
 
+pub fn without_colour(printed: &[u8]) -> String {
+    let text = String::from_utf8_lossy(printed);
+    if text.contains('\x1b') { COLOUR.replace_all(&text, "").into() } else { text.into() }
+}
+
+/// `printed` has no colours. The warnings come without their notes.
+pub fn warnings(printed: &str) -> impl Iterator<Item = Diagnostic> {
+    printed
+        .lines()
+        .filter_map(parse)
+        .filter_map(|(level, found)| (level == "warning").then_some(found))
+}
+
 pub fn errors(printed: &[u8]) -> Vec<Diagnostic> {
     let (mut errors, mut is_in_error) = (Vec::<Diagnostic>::new(), false);
-    for line in String::from_utf8_lossy(printed).lines() {
-        let line = if line.contains('\x1b') { COLOUR.replace_all(line, "") } else { line.into() };
-        let Some((level, found)) = parse(&line) else { continue };
+    for line in without_colour(printed).lines() {
+        let Some((level, found)) = parse(line) else { continue };
         if level != "note" {
             is_in_error = level != "warning";
             errors.extend(is_in_error.then_some(found));

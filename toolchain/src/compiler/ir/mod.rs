@@ -25,6 +25,7 @@ mod restrict;
 mod results;
 mod shifts;
 mod speculation;
+mod unset;
 mod unsupported;
 mod variables;
 mod vectors;
@@ -85,10 +86,24 @@ impl Toolchain {
             write(&input, module.to_string()).map(|()| command)
         };
 
-        let mut module = Module::parse(&output()?, "before");
-        opencl_printf::call_vprintf(&mut module)?;
-        let hidden = before_optimising(&mut module);
-        run(&mut clang_on(&module, &["-emit-llvm"])?, &failure)?;
+        let unoptimised = output()?;
+        let optimise = |watched: &[unset::Suspect]| {
+            let mut module = Module::parse(&unoptimised, "before");
+            unset::watch(&mut module, watched);
+            opencl_printf::call_vprintf(&mut module)?;
+            let hidden = before_optimising(&mut module);
+            run(&mut clang_on(&module, &["-emit-llvm"])?, &failure).map(|_| hidden)
+        };
+        let mut suspects = Vec::new();
+        if options.is_checked {
+            suspects =
+                unset::suspects(&Module::parse(&unoptimised, ""), |file| self.users_text(file));
+        }
+        if !suspects.is_empty() {
+            let trial = optimise(&suspects).and_then(|_| output())?;
+            suspects.retain(|suspect| suspect.is_in_doubt(&trial));
+        }
+        let hidden = optimise(&suspects)?;
 
         let mut module = Module::parse(&output()?, "after");
         after_optimising(&mut module, &hidden);
@@ -101,6 +116,11 @@ impl Toolchain {
         }
         report(outcome, &failure)?;
         write(path, cycles::rejoin(&output()?))
+    }
+
+    fn users_text(&self, file: &str) -> Option<String> {
+        let bytes = self.is_users(file.as_ref()).then(|| read(file.as_ref()).ok())??;
+        Some(String::from_utf8_lossy(&bytes).into_owned())
     }
 }
 

@@ -7,6 +7,7 @@
 
 use super::module::{Function, IrInstruction, Module};
 use super::syntax::{names, pointer_to, take_type};
+use fermisim_isa::services::unset_variable;
 use std::collections::HashMap;
 
 const STAND_IN: &str = "@fermisim.variable.";
@@ -20,7 +21,9 @@ pub fn hide(module: &mut Module) -> Hidden {
     for (number, variable) in module.variables().enumerate() {
         let (name, ty, space) = (variable.name, variable.ty, variable.space());
         let is_defined = !variable.qualifiers.contains(&"external");
-        if is_defined && !variable.is_constant && GLOBAL_AND_SHARED.contains(&space) {
+        // A mark that is not needed must be free to go.
+        let is_mark = unset_variable(&name[1..]).is_some();
+        if is_defined && !is_mark && !variable.is_constant && GLOBAL_AND_SHARED.contains(&space) {
             let stand_in = format!("{STAND_IN}{number}");
             declarations.push(variable.declare_twin(&stand_in, "extern_weak"));
             // With no use left, the definition would be dropped.

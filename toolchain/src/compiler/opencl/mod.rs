@@ -5,8 +5,8 @@ mod library;
 
 use super::cache::digest;
 use super::dependencies::Reads;
+use super::dialects::diagnostics::without_colour;
 use super::flags::Flags;
-use super::toolchain::report;
 use super::{BuildOptions, Toolchain, write};
 use crate::{Error, Result};
 use fermisim_isa::{ComputeCapability, Feature, Features};
@@ -67,7 +67,7 @@ impl Toolchain {
     ) -> Result<Reads> {
         let outcome = self.try_compile(source, flags, output)?;
         if !Features::of(capability).doubles
-            && let Some((file, line)) = first_double(&String::from_utf8_lossy(&outcome.stderr))
+            && let Some((file, line)) = first_double(&without_colour(&outcome.stderr))
         {
             let message = format!(
                 "`double` needs compute capability {}, and the device has {capability}",
@@ -78,8 +78,7 @@ impl Toolchain {
                 .at_line(&file, line)
                 .hint("try `--device gtx280`, or use `float` unless `cl_khr_fp64` is defined"));
         }
-        report(outcome, &format!("`{}` does not compile", source.display()))?;
-        self.reads(source, flags, output)
+        self.conclude(outcome, source, flags, output)
     }
 }
 
@@ -99,13 +98,10 @@ pub fn check_nd_range(groups: [u32; 3], items: [u32; 3]) -> Result<()> {
 
 /// The file and line of clang's first error that comes of `cl_khr_fp64` being absent.
 fn first_double(diagnostics: &str) -> Option<(String, u32)> {
-    static COLOUR: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new("\x1b\\[[0-9;]*m").expect("it is valid"));
     static ERROR: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?m)^(.+):(\d+):\d+: error: .*(?:cl_khr_fp64|'(?:\w+_)?double\d*(?:_rt.)?')")
             .expect("it is valid")
     });
-    let plain = COLOUR.replace_all(diagnostics, "");
-    let found = ERROR.captures(&plain)?;
+    let found = ERROR.captures(diagnostics)?;
     Some((found[1].to_owned(), found[2].parse().ok()?))
 }

@@ -1,16 +1,17 @@
 //! Reads of global memory that was never written, and misuse of the kernels' heap.
 
-use super::{Checker, is_in_service};
+use super::{Checker, Offence, is_in_service};
 use crate::base::{DefectKind, LINE_BYTES, Transfer};
 use crate::kernel::MemoryOp;
-use crate::memory::{HeapBlock, LineBytes, Region, Shadow, bytes_in_lines};
+use crate::memory::{HeapBlock, LineBytes, MallocSite, Region, Shadow, bytes_in_lines};
 use crate::sm::execute::Scene;
 use fermisim_isa::alu::AtomicOp;
 use fermisim_isa::machine::Space;
-use fermisim_isa::services::{CLASS_BEFORE_BLOCK, SIZE_BEFORE_BLOCK};
+use fermisim_isa::services::{CLASS_BEFORE_BLOCK, SIZE_BEFORE_BLOCK, unset_variable};
 use fermisim_warp::{LaneMask, Pattern};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 /// What this SM has written and allocated in this quantum, which the shadow does not know yet.
 #[derive(Default)]
@@ -28,8 +29,8 @@ impl Unmerged {
     }
 
     fn heap_block(&self, shadow: &Shadow, address: u64) -> Option<HeapBlock> {
-        let own = self.heap_blocks.range(..=address).next_back().map(|(_, &block)| block);
-        shadow.heap_block(address).into_iter().chain(own).max_by_key(|block| block.start)
+        let own = self.heap_blocks.range(..=address).next_back().map(|(_, block)| block);
+        shadow.heap_block(address).into_iter().chain(own).max_by_key(|block| block.start).cloned()
     }
 
     fn written_in(&self, line: u64) -> LineBytes {
@@ -99,9 +100,15 @@ impl Checker {
                 .flat_map(|lane| bytes_in_lines(address(lane), pattern.bytes.into()));
             touched.for_each(|(line, bytes)| *own.written.entry(line).or_default() |= bytes);
         }
-        if let Some(lane) = culprit {
+        if let Some(name) = culprit.and_then(|_| unset_variable(memory.label_at(first)?)) {
+            let offence = Offence::new(DefectKind::Uninitialised, pattern.lanes.first());
+            self.report(scene.into(), offence, || {
+                let detail = "nothing has been stored in what is read here; give it a value where it is declared";
+                [format!("`{name}` is used before it is set"), detail.into()]
+            });
+        } else if let Some(lane) = culprit {
             let block = own.heap_block(shadow, address(lane)).filter(|_| is_heap);
-            if block.is_none_or(|block| !block.is_free) {
+            if block.as_ref().is_none_or(|block| !block.is_free) {
                 let in_heap = block.map(|block| describe(block, address(lane)));
                 let detail = || in_heap.unwrap_or_else(|| memory.describe(address(lane)));
                 self.report_access(
@@ -127,6 +134,11 @@ impl Checker {
     ) {
         let Some(&source) = op.data.first() else { return };
         let stored = scene.warp().registers.read(source, &scene.grid.constants);
+        let site = std::cell::LazyCell::new(|| {
+            let (kernel, line) = (&scene.grid.kernel, scene.grid.kernel.line(scene.warp().pc()));
+            let (file, kernel) = (line.file.to_owned(), kernel.display_name());
+            Arc::new(MallocSite { file, line: line.number, kernel })
+        });
         for lane in pattern.lanes {
             let start = region.page() + u64::from(pattern.addresses[lane]) + CLASS_BEFORE_BLOCK;
             let block = match (op.transfer, pattern.bytes) {
@@ -138,6 +150,7 @@ impl Checker {
                     start,
                     bytes: self.warps[scene.slot].asked[lane].into(),
                     is_free: false,
+                    site: Arc::clone(&site),
                 },
                 _ => match self.global.heap_block(shadow, start) {
                     Some(block) if block.start == start => HeapBlock { is_free: true, ..block },
@@ -179,7 +192,7 @@ impl Checker {
     }
 }
 
-fn describe(HeapBlock { start, bytes, is_free }: HeapBlock, address: u64) -> String {
+fn describe(HeapBlock { start, bytes, is_free, .. }: HeapBlock, address: u64) -> String {
     let fate = if is_free { ", which has been freed" } else { "" };
     format!(
         "that is byte {} of a block of {bytes} bytes from `malloc`{fate}",

@@ -1,0 +1,96 @@
+// Variables that are used before they are set, and others that only look so. A comment marks each line
+// that the compiler must warn of, and each that the checker must report.
+#include <stdio.h>
+
+struct Pair {
+  int first, second;
+};
+
+struct Flags {
+  unsigned low : 3, high : 5;
+};
+
+__global__ void never_cleared(const int *in, int *out, int n) {
+  int sum;
+  for (int i = 0; i < n; i++) sum += in[i];  // warned and reported: sum
+  *out = sum;
+}
+
+__global__ void on_one_side(const int *in, int *out) {
+  float scale;
+  if (in[threadIdx.x] > 5)  // warned: scale
+    scale = 2;
+  out[threadIdx.x] = scale * 3;  // reported: scale
+}
+
+__global__ void in_a_loop_that_finds_nothing(const int *in, int *out, int n) {
+  for (int best2 = 0; best2 < n; best2++) out[best2] = 0;
+  int best2;
+  for (int i = 0; i < n; i++)
+    if (in[i] > 100) best2 = i;
+  *out = best2;  // reported: best2
+}
+
+__global__ void one_member(const int *in, int *out) {
+  Pair pair;
+  pair.first = in[0];
+  out[0] = pair.first;
+  out[1] = pair.second;  // reported: pair
+}
+
+__global__ void array_of_sums(const int *in, double *out) {
+  double sums[4];
+  for (int k = 0; k < 3; k++) sums[k] = 0;
+  for (int k = 0; k < 4; k++) sums[k] += in[k];  // reported: sums
+  *out = sums[0] + sums[3];
+}
+
+__global__ void set_in_the_last_round(const int *in, int *out, int n) {
+  for (int i = 0; i < n; i++) {
+    const int *found;
+    for (int k = i; k < 1; k++) found = in + k;
+    out[i] = found != NULL;  // reported: found
+  }
+}
+
+__device__ void fetch(const int *in, int *value) { *value = in[0]; }
+
+__device__ Pair half_a_pair(int first) {
+  Pair pair;
+  pair.first = first;
+  return pair;
+}
+
+__global__ void all_are_set(const int *in, int *out, int n) {
+  int last, fetched, chosen, other, indexed[8];
+  for (int i = 0; i < n; i++) last = in[i];
+  fetch(in, &fetched);
+  (n > 2 ? chosen : other) = 1;
+  Pair copy = half_a_pair(n), half;
+  half.first = 1;
+  Pair again = half;
+  Flags flags;
+  flags.low = n;
+  union {
+    int word;
+    char bytes[4];
+  } both;
+  both.word = n;
+  for (int i = 0; i < n; i++) indexed[i] = i;
+  out[0] = last + fetched + chosen + copy.first + again.first + flags.low + both.bytes[2] + indexed[in[0]];
+}
+
+int main() {
+  int values[32] = {1, 2, 3, 4}, *in, *out;
+  cudaMalloc(&in, sizeof values), cudaMalloc(&out, sizeof values);
+  cudaMemcpy(in, values, sizeof values, cudaMemcpyHostToDevice);
+  never_cleared<<<1, 1>>>(in, out, 4);
+  on_one_side<<<1, 32>>>(in, out);
+  in_a_loop_that_finds_nothing<<<1, 1>>>(in, out, 4);
+  one_member<<<1, 1>>>(in, out);
+  array_of_sums<<<1, 1>>>(in, (double *)out);
+  set_in_the_last_round<<<1, 1>>>(in, out, 2);
+  all_are_set<<<1, 32>>>(in, out, 4);
+  cudaFree(in), cudaFree(out);
+  puts(cudaGetErrorString(cudaGetLastError()));
+}

@@ -196,6 +196,28 @@ __global__ void behind_a_lock_that_a_store_opens() {
   lock = 0;
 }
 
+__global__ void behind_a_ticket_lock(int *counters) {
+  int ticket = atomicAdd(&counters[0], 1);
+  while (atomicAdd(&counters[1], 0) != ticket) {}
+  *(volatile int *)&total += 1;
+  __threadfence();
+  *(volatile int *)&counters[1] += 1;
+}
+
+// As CUB's scans pass their sums on.
+__global__ void flag_in_l2(int *message, int *out) {
+  int seen = 0;
+  if (blockIdx.x == 1) {
+    message[0] = out[1];
+    __threadfence();
+    asm volatile("st.cg.u32 [%0], %1;" ::"l"(message + 32), "r"(out[1] | 1) : "memory");
+  } else {
+    while (!seen) asm volatile("ld.cg.u32 %0, [%1];" : "=r"(seen) : "l"(message + 32) : "memory");
+    __threadfence();
+    out[0] = message[0] + seen;
+  }
+}
+
 __global__ void grid_barriers(int *values, int *arrived) {
   for (int round = 1; round <= 6; round++) {
     int *from = values + round % 2 * N / 2, *to = values + (round + 1) % 2 * N / 2;
@@ -307,6 +329,8 @@ int main() {
   last_block_without_fence GRID(a, b), last_block GRID(a, b);
   flag_with_block_fence<<<2, 1>>>(a, b), flag<<<2, 1>>>(a, b), take_turns<<<8, THREADS>>>(a);
   outside_the_lock<<<8, 1>>>(b), behind_a_lock<<<8, THREADS>>>(), behind_a_lock_that_a_store_opens<<<8, 1>>>();
+  cudaMemset(a, 0, N * sizeof(int));
+  behind_a_ticket_lock<<<8, 1>>>(a), flag_in_l2<<<2, 1>>>(a, b);
   cudaMemset(b, 0, sizeof(int));
   grid_barriers<<<12, THREADS>>>(a, b), use_the_heap<<<300, 8>>>(b, 7);
   use_streams(a, b);

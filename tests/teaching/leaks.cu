@@ -1,10 +1,12 @@
 // A comment marks each line whose memory is never freed, with a part of the warning.
 #include <stdlib.h>
 
+__device__ void *blocks[8];
+
 __global__ void keep_every_other() {
   void *block = malloc(20);  // leak: 4 blocks from `malloc` in kernel `keep_every_other` were never freed, 80 bytes
+  blocks[threadIdx.x] = block;
   if (threadIdx.x % 2) free(block);
-  __syncthreads();
 }
 
 int main(int argc, char **) {

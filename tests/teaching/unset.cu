@@ -18,8 +18,7 @@ __global__ void never_cleared(const int *in, int *out, int n) {
 
 __global__ void on_one_side(const int *in, int *out) {
   float scale;
-  if (in[threadIdx.x] > 5)  // warned: scale
-    scale = 2;
+  if (in[threadIdx.x] > 5) scale = 2;
   out[threadIdx.x] = scale * 3;  // reported: scale
 }
 
@@ -65,7 +64,7 @@ __global__ void all_are_set(const int *in, int *out, int n) {
   int last, fetched, chosen, other, indexed[8];
   for (int i = 0; i < n; i++) last = in[i];
   fetch(in, &fetched);
-  (n > 2 ? chosen : other) = 1;
+  *(n > 2 ? &chosen : &other) = 1;
   Pair copy = half_a_pair(n), half;
   half.first = 1;
   Pair again = half;
@@ -80,6 +79,28 @@ __global__ void all_are_set(const int *in, int *out, int n) {
   out[0] = last + fetched + chosen + copy.first + again.first + flags.low + both.bytes[2] + indexed[in[0]];
 }
 
+__device__ int sum_of_the_first(int value, int count) {
+  __shared__ int total;
+  if (threadIdx.x == 0) total = 0;
+  __syncthreads();
+  if (threadIdx.x < count) atomicAdd(&total, value);
+  __syncthreads();
+  return total;
+}
+
+__global__ void only_passed_on(const int *in, int *out, int n) {
+  int broadcast, term, current = in[0];
+  if (threadIdx.x == 0) broadcast = in[0];
+  if (threadIdx.x < n) term = in[threadIdx.x];
+  out[threadIdx.x] = __shfl_sync(~0U, broadcast, 0) + sum_of_the_first(term, n);
+  for (int i = 0; i < n; i++) {
+    int next;
+    if (i + 1 < n) next = in[i + 1];
+    out[threadIdx.x] += current;
+    current = next;
+  }
+}
+
 int main() {
   int values[32] = {1, 2, 3, 4}, *in, *out;
   cudaMalloc(&in, sizeof values), cudaMalloc(&out, sizeof values);
@@ -91,6 +112,7 @@ int main() {
   array_of_sums<<<1, 1>>>(in, (double *)out);
   set_in_the_last_round<<<1, 1>>>(in, out, 2);
   all_are_set<<<1, 32>>>(in, out, 4);
+  only_passed_on<<<1, 32>>>(in, out, 4);
   cudaFree(in), cudaFree(out);
   puts(cudaGetErrorString(cudaGetLastError()));
 }

@@ -66,21 +66,21 @@ pub fn register(api: &mut Api) {
 
 impl Call<'_> {
     /// Lets a trace know that this call has given `answer`, as the value that it calls `name`.
-    pub fn note_answer(&mut self, name: &str, question: Question, answer: u64) {
-        let call = plain_name(self.name);
-        let query = || Query { call: call.into(), name: name.into(), question, answer };
+    pub fn note_answer(&mut self, name: impl FnOnce() -> String, question: Question, answer: u64) {
+        let call = self.name;
+        let query = || Query { call: plain_name(call).into(), name: name(), question, answer };
         self.gpu.driver().note_query(query);
     }
 
     fn ask_attribute(&mut self, number: u32, name: &str) -> u64 {
         let answer = properties::value(self.gpu.device(), number);
-        self.note_answer(name, Question::Attribute(number), answer);
+        self.note_answer(|| name.into(), Question::Attribute(number), answer);
         answer
     }
 
     pub fn ask_memory(&mut self, name: &str) -> u64 {
         let answer = properties::memory_bytes(self.gpu.device());
-        self.note_answer(name, Question::Memory, answer);
+        self.note_answer(|| name.into(), Question::Memory, answer);
         answer
     }
 }
@@ -151,8 +151,9 @@ fn driver_properties(call: &mut Call<'_>, structure: u64, device: i32) -> Status
 fn one_attribute(call: &mut Call<'_>, value: u64, number: u32, device: i32) -> Status {
     check(device)?;
     require((1..=attribute::LAST).contains(&number), Code::InvalidValue)?;
-    let answer =
-        call.ask_attribute(number, &properties::attribute_name(number, is_driver_call(call.name)));
+    let (answer, called) = (properties::value(call.gpu.device(), number), call.name);
+    let name = || properties::attribute_name(number, is_driver_call(called));
+    call.note_answer(name, Question::Attribute(number), answer);
     call.client.write(value, answer as u32)
 }
 

@@ -66,7 +66,8 @@ impl Call<'_> {
     fn ask(&mut self, function: u64, name: &str, question: KernelQuestion) -> Status<u32> {
         let kernel = self.described_kernel(function)?;
         let answer = answer(self.gpu.device(), &kernel, question);
-        self.note_answer(name, Question::Kernel(kernel.name().into(), question), answer.into());
+        let question = Question::Kernel(kernel.name().into(), question);
+        self.note_answer(|| name.into(), question, answer.into());
         Ok(answer)
     }
 

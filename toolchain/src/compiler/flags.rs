@@ -43,6 +43,7 @@ const EVERYWHERE: &[&str] = &[
     // nvcc warned of a variable that is used before it is set, but built the program.
     "-Wuninitialized",
     "-Wno-uninitialized-const-reference",
+    "-Wno-sometimes-uninitialized",
     "-Wno-error=uninitialized",
     // gcc showed none of these, and they would bury a program's output.
     "-Wno-parentheses",

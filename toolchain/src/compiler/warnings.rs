@@ -5,8 +5,6 @@ use crate::Error;
 use std::io::{self, Write};
 use std::sync::{Mutex, PoisonError};
 
-const ABOUT_UNSET_VARIABLES: [&str; 2] = ["[-Wuninitialized]", "[-Wsometimes-uninitialized]"];
-
 static PRINTED: Mutex<String> = Mutex::new(String::new());
 
 /// Notes what a build has printed.
@@ -26,8 +24,7 @@ pub fn unset_variables() -> Vec<Error> {
     let printed = PRINTED.lock().unwrap_or_else(PoisonError::into_inner);
     let mut found: Vec<_> = (diagnostics::warnings(&printed))
         .filter_map(|warning| {
-            let mut flags = ABOUT_UNSET_VARIABLES.iter();
-            let message = flags.find_map(|flag| warning.message.strip_suffix(flag))?.trim_end();
+            let message = warning.message.strip_suffix(" [-Wuninitialized]")?;
             Some((warning.place.file, warning.place.line, message.to_owned()))
         })
         .collect();

@@ -101,7 +101,7 @@ impl Toolchain {
         }
         if !suspects.is_empty() {
             let trial = optimise(&suspects).and_then(|_| output())?;
-            suspects.retain(|suspect| suspect.is_in_doubt(&trial));
+            unset::keep_those_in_doubt(&mut suspects, &Module::parse(&trial, ""));
         }
         let hidden = optimise(&suspects)?;
 

@@ -3,7 +3,8 @@
 //! A variable gets a *twin* of its type. That starts as zero, and each store to the variable stores ones
 //! to the same part of the twin. A load that finds zero there reads the variable's *mark*: a byte of
 //! global memory that is named after it, and that the checker knows to be unwritten. Once the variable's
-//! address has gone where it is not followed, all of it counts as set.
+//! address has gone where it is not followed, all of it counts as set. A value that is only
+//! [passed on](passed_on) has not been used.
 //!
 //! The optimiser removes most of this. A trial shows which variables are left in doubt, and only those
 //! get a twin, so that other code is what it would be unchecked.
@@ -12,21 +13,28 @@ use super::debug_info::DebugInfo;
 use super::module::{Function, IrInstruction, Module};
 use super::syntax::{integer_bits, names, pointer_to, rename, take_type, value_of};
 use fermisim_isa::services::UNSET_MARK;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// An array with more elements stays in local memory, which the checker watches anyway.
 const MOST_ELEMENTS: u64 = 256;
 
-const USE: &str = r"
+/// Where clang keeps a function's result.
+const RESULT: &str = "%retval";
+
+/// What all threads of a warp or a block must take part in, as assembly or as an intrinsic.
+const COLLECTIVE: [&str; 4] = ["shfl.", "bar.", "barrier", "syncthreads"];
+
+/// It is assembly because LLVM would make one load of those on two lines.
+const USE: &str = r#"
 define internal void @fermisim.use(i1 %is_set, i8 addrspace(1)* %mark) alwaysinline {
 entry:
   br i1 %is_set, label %done, label %tell
 tell:
-  %unused = load volatile i8, i8 addrspace(1)* %mark
+  %unused = call i16 asm sideeffect "ld.volatile.global.u8 $0, [$1];", "=h,l"(i8 addrspace(1)* %mark) inaccessiblememonly nounwind nomerge
   br label %done
 done:
   ret void
-}";
+}"#;
 
 /// A variable that is not plainly set where it is declared.
 pub struct Suspect {
@@ -46,28 +54,36 @@ impl Suspect {
         format!("%twin.{}.of", self.number)
     }
 
-    /// Whether a trial has left both a check of it, and no twin in memory.
-    pub fn is_in_doubt(&self, optimised: &str) -> bool {
-        optimised.contains(&format!("{} = ", self.mark()))
-            && !optimised.contains(&self.twin_in_memory())
-    }
-
     fn twin_in_memory(&self) -> String {
         format!("{}.memory", self.twin())
     }
 }
 
+/// Keeps the suspects of which a `trial` has left a check, and no twin in memory.
+pub fn keep_those_in_doubt(suspects: &mut Vec<Suspect>, trial: &Module) {
+    let marks: HashSet<&str> = trial.variables().map(|variable| variable.name).collect();
+    let code = trial.functions.iter().flat_map(Function::instructions);
+    let in_memory: Vec<_> = code.filter(|found| found.opcode() == "alloca").collect();
+    suspects.retain(|suspect| {
+        let twin = suspect.twin_in_memory();
+        marks.contains(&*suspect.mark())
+            && !in_memory.iter().any(|variable| variable.result.starts_with(&twin))
+    });
+}
+
 /// `source_of` gives the text of a file, if that is the user's.
 pub fn suspects(module: &Module, source_of: impl Fn(&str) -> Option<String>) -> Vec<Suspect> {
-    let (places, mut sources) = (DebugInfo::new(&module.lines), HashMap::new());
+    let (places, mut vocabularies) = (DebugInfo::new(&module.lines), HashMap::new());
     let mut suspects = Vec::new();
     for (index, function) in module.functions.iter().enumerate() {
         let mut files = function.instructions().filter_map(|found| places.file_and_line(found));
         let Some((file, _)) = files.next() else { continue };
-        let Some(source) = sources.entry(file).or_insert_with(|| source_of(file)) else { continue };
+        let vocabulary =
+            vocabularies.entry(file).or_insert_with(|| source_of(file).as_deref().map(words));
+        let Some(vocabulary) = vocabulary else { continue };
         for variable in function.instructions().filter(|found| found.opcode() == "alloca") {
-            if is_suspect(function, variable)
-                && let Some(name) = name_in(source, &variable.result)
+            if let Some(name) = name_in(vocabulary, &variable.result)
+                && is_suspect(function, variable)
             {
                 let (number, address) = (suspects.len(), variable.result.clone());
                 suspects.push(Suspect { number, function: index, address, name: name.to_owned() });
@@ -80,8 +96,8 @@ pub fn suspects(module: &Module, source_of: impl Fn(&str) -> Option<String>) -> 
 fn is_suspect(function: &Function, variable: &IrInstruction) -> bool {
     let ty = variable.operands()[0];
     let lengths = ty.split('[').filter_map(|part| part.split_once(" x ")?.0.parse::<u64>().ok());
-    // clang keeps a function's result in `retval`, and old code often returns none.
-    variable.result != "%retval"
+    // Old code often returns no result.
+    variable.result != RESULT
         && lengths.fold(1, u64::saturating_mul) <= MOST_ELEMENTS
         && !is_set_at_once(function, &variable.result)
 }
@@ -95,7 +111,7 @@ fn is_set_at_once(function: &Function, address: &str) -> bool {
         return true;
     };
     let mut uses = first.iter().filter(mentions);
-    let access = uses.find(|found| found.opcode() != "bitcast" && !is_start(found));
+    let access = uses.find(|found| found.opcode() != "bitcast" && !is_note(found));
     let has_start = first.iter().any(is_start);
     has_start
         && access.is_some_and(|found| {
@@ -107,34 +123,67 @@ fn is_start(instruction: &IrInstruction) -> bool {
     instruction.text.contains("@llvm.lifetime.start")
 }
 
-/// The variable's name in `source`. clang adds a number to one that the function has had already, and
-/// gives names with dots to its own.
-fn name_in<'a>(source: &str, address: &'a str) -> Option<&'a str> {
-    let is_in_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
+/// Whether it only tells the optimiser or the debugger about a variable.
+fn is_note(instruction: &IrInstruction) -> bool {
+    ["@llvm.lifetime.", "@llvm.dbg.", "#dbg_"].iter().any(|note| instruction.text.contains(note))
+}
+
+fn words(source: &str) -> HashSet<String> {
+    source.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').map(String::from).collect()
+}
+
+/// The variable's name, which is in its source's `vocabulary`. clang adds a number to one that the
+/// function has had already, and gives names with dots to its own.
+fn name_in<'a>(vocabulary: &HashSet<String>, address: &'a str) -> Option<&'a str> {
     let mut name =
         address.strip_prefix('%').filter(|name| !name.starts_with(|c: char| c.is_ascii_digit()))?;
-    while !source.split(|c| !is_in_word(c)).any(|word| word == name) {
+    while !vocabulary.contains(name) {
         name = name.strip_suffix(|c: char| c.is_ascii_digit())?;
     }
     Some(name)
 }
 
 pub fn watch(module: &mut Module, suspects: &[Suspect]) {
-    for suspect in suspects {
-        Twin::add(&mut module.functions[suspect.function], suspect);
-        let mark = suspect.mark();
-        module
-            .lines
-            .push(format!("{mark} = internal addrspace(1) externally_initialized global i8 0"));
+    if suspects.is_empty() {
+        return;
     }
-    if !suspects.is_empty() {
-        module.functions.append(&mut Module::parse(USE, "").functions);
+    let collectives = module.functions_reaching(is_collective);
+    for neighbours in suspects.chunk_by(|one, next| one.function == next.function) {
+        let function = &mut module.functions[neighbours[0].function];
+        let passed_on = passed_on(function, &collectives);
+        neighbours.iter().for_each(|suspect| Twin::add(function, suspect, &passed_on));
     }
+    module.lines.extend(suspects.iter().map(|suspect| {
+        format!("{} = internal addrspace(1) externally_initialized global i8 0", suspect.mark())
+    }));
+    module.functions.append(&mut Module::parse(USE, "").functions);
+}
+
+fn is_collective(instruction: &IrInstruction) -> bool {
+    let text = &instruction.text;
+    let is_primitive = text.contains(" asm ") || text.contains("@llvm.nvvm.");
+    is_primitive && COLLECTIVE.iter().any(|name| text.contains(name))
+}
+
+/// The values that correct programs may leave unset: those that are copied to another variable, as in
+/// the last round of a loop that fetches ahead, and those that idle threads give to `collectives`.
+fn passed_on(function: &Function, collectives: &HashSet<String>) -> HashSet<String> {
+    let variables = function.private_pointers();
+    let passes_on = |found: &&IrInstruction| match found.opcode() {
+        "store" => {
+            let target = value_of(found.operands()[1]);
+            target != RESULT && variables.contains(target)
+        }
+        _ => is_collective(found) || found.call().is_some_and(|(to, _)| collectives.contains(to)),
+    };
+    let texts = function.instructions().filter(passes_on).map(|found| &found.text);
+    texts.flat_map(|text| names(text, b'%').map(|name| text[name].to_owned())).collect()
 }
 
 /// Writes the code that keeps one twin.
 struct Twin<'a> {
     suspect: &'a Suspect,
+    passed_on: &'a HashSet<String>,
     ty: String,
     /// For each pointer into the variable, that into the twin.
     pointers: HashMap<String, String>,
@@ -143,9 +192,9 @@ struct Twin<'a> {
 }
 
 impl<'a> Twin<'a> {
-    fn add(function: &mut Function, suspect: &'a Suspect) {
+    fn add(function: &mut Function, suspect: &'a Suspect, passed_on: &'a HashSet<String>) {
         let (ty, pointers, code) = Default::default();
-        let mut twin = Self { suspect, ty, pointers, names: 0, code };
+        let mut twin = Self { suspect, passed_on, ty, pointers, names: 0, code };
         for block in &mut function.blocks {
             for instruction in std::mem::take(&mut block.instructions) {
                 twin.follow(&instruction);
@@ -180,7 +229,7 @@ impl<'a> Twin<'a> {
                 self.effect(format!("store {ty} {ones}, {to}"));
             }
             _ if is_start(instruction) => self.clear(),
-            _ if text.contains("@llvm.lifetime.end") => {}
+            _ if is_note(instruction) => {}
             // Nothing may come before a `phi`, so its variable is never checked again.
             "phi" => self.pointers.clear(),
             _ => self.effect(format!("store i1 true, i1* {}.escaped", self.suspect.twin())),
@@ -205,7 +254,8 @@ impl<'a> Twin<'a> {
     /// Whole structures and vectors are copied with their unset parts, and to set a bit field is to load it.
     fn check(&mut self, load: &IrInstruction, of_twin: String) {
         let ty = load.operands()[0].trim_start_matches("volatile ");
-        if ones(ty).is_none() || load.result.starts_with("%bf.") {
+        let is_used = !load.result.starts_with("%bf.") && !self.passed_on.contains(&load.result);
+        if ones(ty).is_none() || !is_used {
             return;
         }
         let differs = if matches!(ty, "float" | "double") { "fcmp une" } else { "icmp ne" };

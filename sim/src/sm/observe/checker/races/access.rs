@@ -43,6 +43,9 @@ impl Checked<'_> {
     #[inline(always)]
     pub fn check(&self, shadow: &mut Shadow, values: &mut Values<'_>, found: &mut Found) {
         let (role, spans) = (self.site.role, self.journal.spans(self.access));
+        // The holder of a ticket lock reads the flag once more, to raise it.
+        let is_watching =
+            role == Role::Poll || (role.is_load() && spans[0].address == self.view.warp.flag);
         let share_page = |a: &Span, b: &Span| a.address / PAGE_BYTES == b.address / PAGE_BYTES;
         for spans in spans.chunk_by(share_page) {
             let page = shadow.page(spans[0].address);
@@ -59,7 +62,7 @@ impl Checked<'_> {
             for copy in &page.copies {
                 self.check_copy(spans, copy, found);
             }
-            if role != Role::Poll {
+            if !is_watching {
                 let layer = page.layer(self.owner, self.site);
                 for span in spans {
                     self.enter(span, layer, found);

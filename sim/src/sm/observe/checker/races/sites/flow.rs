@@ -43,6 +43,7 @@ pub struct Facts {
     pub address: Sources,
     /// What it stores, if that is the same for the whole launch.
     pub constant: Option<u64>,
+    pub is_zero: bool,
     /// Whether the thread may have [only tested](Self::is_test) something in the same array before.
     pub follows_test: bool,
 }
@@ -130,7 +131,9 @@ impl Flow {
         if let Some(access) = op.opcode.access() {
             let facts = &mut self.facts[pc];
             facts.address = inputs[0].sources;
-            facts.constant = computed(Alu::Mov, &inputs[access.address_words()..]).constant;
+            let (data, zero) = (&inputs[access.address_words()..], hash_of(Operand::ZERO));
+            facts.constant = computed(Alu::Mov, data).constant;
+            facts.is_zero = data.iter().all(|word| word.constant == Some(zero));
             facts.follows_test = tested.sources & facts.address != 0;
             if matches!(op.opcode, Opcode::Load(_)) && facts.is_test() {
                 tested.sources |= facts.address;
@@ -156,8 +159,12 @@ impl Flow {
                 1 << number
             }
         };
-        Value { sources, constant: Some(FxBuildHasher.hash_one(operand)) }
+        Value { sources, constant: Some(hash_of(operand)) }
     }
+}
+
+fn hash_of(operand: Operand) -> u64 {
+    FxBuildHasher.hash_one(operand)
 }
 
 fn computed(alu: Alu, inputs: &[Value]) -> Value {

@@ -10,7 +10,8 @@ pub enum Role {
     Load,
     /// A load whose value is only compared, or is the first guess of a loop around `atomicCAS`.
     Test,
-    /// A `volatile` load that is compared: the thread is watching a flag.
+    /// A `volatile` load, or an atomic that changes nothing, whose value is compared: the thread is
+    /// watching a flag.
     Poll,
     Store,
     /// A store that may raise a flag: it is `volatile`, or its value is the same for the whole launch.
@@ -32,12 +33,16 @@ use Role::*;
 impl Role {
     pub fn of(opcode: Opcode, facts: &Facts, has_fence: bool) -> Self {
         use AtomicOp::*;
-        let is_volatile = opcode.access().is_some_and(|access| access.caching == Caching::Volatile);
+        // Beside a fence, to go past L1 is as good as `volatile`.
+        let is_volatile = opcode.access().is_some_and(|access| {
+            access.caching == Caching::Volatile || (access.caching == Caching::SkipL1 && has_fence)
+        });
         let (is_tested, is_constant) = (facts.uses & TESTED != 0, facts.constant.is_some());
         match opcode {
             Opcode::Store(_) if is_constant && facts.follows_test => Mark,
             Opcode::Store(_) if is_constant || is_volatile => Signal,
             Opcode::Store(_) => Store,
+            Opcode::Atomic(_, Add | AddFloat | Or | Xor) if is_tested && facts.is_zero => Poll,
             Opcode::Atomic(_, Cas | Exch) if is_tested => Lock,
             Opcode::Atomic(..) if is_tested && has_fence => Await,
             Opcode::Atomic(_, Add | AddFloat | AddDouble | AddHalves | Inc | Dec) => Count,

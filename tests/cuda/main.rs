@@ -17,6 +17,7 @@ mod lines;
 mod linking;
 mod math;
 mod opencl;
+mod queries;
 mod runtime;
 mod targets;
 mod textures;

@@ -12,7 +12,7 @@ __device__ volatile int ready, published;
 // Between blocks.
 
 __global__ void count() {
-  total = total + 1;  // race +0: blocks run in any order
+  total = total + 1;  // race +0: `total`
 }
 __global__ void count_atomically() { atomicAdd(&total, 1); }
 
@@ -263,7 +263,7 @@ __global__ void read_while_it_is_sent(const int *in, int *out) {
   out[I] = value;
 }
 __global__ void count_in_the_host(int *mapped) {
-  *mapped += 1;  // race +0: blocks run in any order
+  *mapped += 1;  // race +0: reads there
 }
 
 #define GRID <<<BLOCKS, THREADS>>>

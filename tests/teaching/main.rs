@@ -10,4 +10,6 @@ mod compare;
 mod debugger;
 mod ecc;
 mod lessons;
+mod oversights;
+mod races;
 mod report;

@@ -5,7 +5,6 @@ use super::{Actor, Checker};
 use fermisim_isa::machine::Space;
 use fermisim_native::AccessLog;
 use fermisim_warp::Pattern;
-use smallvec::SmallVec;
 
 impl Checker {
     /// The code has run the warp of `first`, and any after it in its block, through so many `barriers`.
@@ -20,14 +19,11 @@ impl Checker {
 
             let op = first.grid.code.access_at(pc as usize);
             let (page, addresses) = record.addresses(op.access);
-            let data: SmallVec<[_; 4]> = record.data().iter().collect();
-            let is_shared = op.access.space == Space::Shared;
-            let pattern =
-                Pattern::new(addresses, record.lanes(), op.access.bytes.into(), is_shared);
-            if is_shared {
-                self.check_shared(actor, op, &pattern, &data);
+            let pattern = Pattern::new(addresses, record.lanes(), op.access.bytes.into(), true);
+            if op.access.space == Space::Shared {
+                self.check_shared(actor, op, &pattern, record.data());
             } else {
-                let event = self.journal.access(pc, page, &pattern, &data);
+                let event = self.journal.access(pc, page, &pattern, record.data());
                 self.note(actor, event);
             }
         }

@@ -43,6 +43,7 @@ impl Ordering {
         self.settled = self.clock;
     }
 
+    #[inline(always)]
     pub fn precedes(&self, stamp: u32, earlier_warp: usize, warp: usize) -> bool {
         stamp < self.settled
             || earlier_warp == warp

@@ -9,6 +9,7 @@ use crate::kernel::MemoryOp;
 use crate::sm::execute::Scene;
 use fermisim_isa::machine::{Caching, Space};
 use fermisim_warp::{LaneMask, Lanes, Pattern, distinct_words};
+use std::borrow::Borrow;
 
 impl Checker {
     #[inline(always)]
@@ -37,7 +38,7 @@ impl Checker {
         actor: Actor<'_>,
         op: &MemoryOp,
         pattern: &Pattern,
-        data: &[&Lanes],
+        data: &[impl Borrow<Lanes>],
     ) {
         let (grid, number) = (actor.grid, usize::from(actor.warp));
         let shadow = &mut self.blocks[actor.block.index()];
@@ -54,16 +55,16 @@ impl Checker {
 
         let bytes = pattern.bytes as usize;
         let value = |lane: usize| {
-            data.iter().rev().fold(0, |value, words| value << 32 | u128::from(words[lane]))
+            data.iter().rev().fold(0, |value, words| value << 32 | u128::from(words.borrow()[lane]))
                 & u128::MAX >> (128 - 8 * bytes)
         };
         let mut found = shadow.touch(pattern, op.transfer, touch, value);
         for (word, words) in data.iter().enumerate() {
-            pattern.store(&mut shadow.stored, 0, word, words);
+            pattern.store(&mut shadow.stored, 0, word, words.borrow());
         }
         // With `volatile`, programs let lanes collide on purpose and read back who won.
         if op.transfer == Transfer::Store && !is_atomic && op.access.caching != Caching::Volatile {
-            found.race = found.race.or_else(|| shadow.overwritten(pattern, value));
+            found.race = found.race.or(shadow.overwritten(pattern, value));
         }
         if synchronises && op.transfer != Transfer::Load {
             channels().for_each(|channel| shadow.ordering.release(number, channel));

@@ -41,6 +41,16 @@ impl Touch {
     }
 }
 
+/// `N` numbers from `first`, each `step` after the one before.
+#[inline(always)]
+fn numbers<const N: usize>(first: u32, step: u32) -> [u32; N] {
+    let mut numbers = [first; N];
+    for (index, number) in numbers.iter_mut().enumerate() {
+        *number += step * index as u32;
+    }
+    numbers
+}
+
 /// A touch for each cell, laid out so that neighbours can be handled as a vector.
 #[derive(Default)]
 struct Touches {
@@ -185,8 +195,7 @@ impl BlockShadow {
             older_whos[index] = whos[index] & moves | older_whos[index] & !moves;
         }
         (*older.0, *older.1) = (older_stamps, older_whos);
-        (*last.0, *last.1) =
-            ([touch.stamp; N], std::array::from_fn(|index| touch.who + step * index as u32));
+        (*last.0, *last.1) = ([touch.stamp; N], numbers(touch.who, step));
         Some(())
     }
 
@@ -220,13 +229,13 @@ impl BlockShadow {
         let (mut left, settled) = (pattern.lanes, self.ordering.settled);
         for (half, shape) in pattern.halves.into_iter().enumerate() {
             let (Shape::Run(start), 1) = (shape, pattern.bytes >> self.cell_bits) else { break };
-            let (first, mut is_fine) = ((start >> self.cell_bits) as usize, true);
-            for touches in [&mut self.writes, &mut self.reads, &mut self.older_reads] {
-                is_fine &= touches.are_settled::<HALF_WARP>(first, settled, touch);
-            }
+            let first = (start >> self.cell_bits) as usize;
+            let is_fine = self.writes.are_settled::<HALF_WARP>(first, settled, touch)
+                & self.reads.are_settled::<HALF_WARP>(first, settled, touch)
+                & self.older_reads.are_settled::<HALF_WARP>(first, settled, touch);
             let Some((stamps, whos)) = self.writes.run(first).filter(|_| is_fine) else { break };
             let who = touch.who + (half * HALF_WARP) as u32;
-            (*stamps, *whos) = ([touch.stamp; HALF_WARP], std::array::from_fn(|i| who + i as u32));
+            (*stamps, *whos) = ([touch.stamp; HALF_WARP], numbers(who, 1));
             left = left & !LaneMask::HALVES[half];
         }
         left

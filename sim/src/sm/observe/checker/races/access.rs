@@ -8,7 +8,7 @@ use super::shadow::{
 };
 use super::sites::{Role, Site};
 use super::values::Values;
-use fermisim_warp::WARP_SIZE;
+use fermisim_warp::{HALF_WARP, WARP_SIZE};
 use rustc_hash::FxHashSet;
 use std::ops::Range;
 
@@ -145,6 +145,12 @@ impl Checked<'_> {
     #[inline(always)]
     fn enter(&self, span: &Span, layer: &mut Layer, found: &mut Found) {
         let cells = layer.cells(&span.addresses(self.site.bytes));
+        if !layer.rows.is_empty() {
+            if self.enter_rows(span, layer, &cells) {
+                return;
+            }
+            layer.split_rows();
+        }
         match only_segment(&layer.last[cells.clone()]) {
             Some(0) => {}
             _ => self.make_room(span, layer, cells.clone(), found),
@@ -154,10 +160,32 @@ impl Checked<'_> {
         }
     }
 
+    /// Says whether `cells` are whole rows in which this access can stand in for the last one.
+    #[inline(always)]
+    fn enter_rows(&self, span: &Span, layer: &mut Layer, cells: &Range<usize>) -> bool {
+        let rows = &mut layer.rows[cells.start / HALF_WARP..cells.end / HALF_WARP];
+        let is_replaceable = |&last: &Touch| {
+            last == 0 || (!self.may_collide() && self.view.follows(segment_of(last), false))
+        };
+        let fits =
+            (cells.start | cells.end).is_multiple_of(HALF_WARP) && rows.iter().all(is_replaceable);
+        if fits {
+            let touches = (self.touch(span.first_lane)..).step_by(HALF_WARP);
+            rows.iter_mut().zip(touches).for_each(|(row, touch)| *row = touch);
+        }
+        fits
+    }
+
+    /// Whether two of its lanes may store to one address.
+    #[inline(always)]
+    fn may_collide(&self) -> bool {
+        self.site.role.is_store() && self.journal.spans(self.access).len() > 1
+    }
+
     /// Keeps the last touches of `cells` as earlier ones, where this access cannot stand in for them.
     #[inline(always)]
     fn make_room(&self, span: &Span, layer: &mut Layer, cells: Range<usize>, found: &mut Found) {
-        if self.site.role.is_store() && self.journal.spans(self.access).len() > 1 {
+        if self.may_collide() {
             self.check_own_lanes(span, &layer.last[cells.clone()], found);
         }
         let earlier = layer.earlier.get(cells.clone()).map_or(Some(0), only_segment);

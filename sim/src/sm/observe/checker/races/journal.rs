@@ -3,7 +3,8 @@
 
 use super::shadow::PAGE_BYTES;
 use crate::base::BlockSlot;
-use fermisim_warp::{LaneMask, Lanes, Pattern, WARP_SIZE};
+use fermisim_warp::{HALF_WARP, LaneMask, Lanes, Pattern, Shape, WARP_SIZE};
+use std::borrow::Borrow;
 use std::ops::Range;
 
 #[derive(Clone, Copy)]
@@ -76,21 +77,46 @@ impl Journal {
         self.entries.push(Entry { block, warp, event });
     }
 
-    /// The event of an access in the 4 GiB `page`, which stores `data`. A lane that does just what the
-    /// one before it does is left out.
+    /// The event of an access in the 4 GiB `page`, which stores `data`.
     #[inline(always)]
-    pub fn access(&mut self, pc: u32, page: u64, pattern: &Pattern, data: &[&Lanes]) -> Event {
+    pub fn access(
+        &mut self,
+        pc: u32,
+        page: u64,
+        pattern: &Pattern,
+        data: &[impl Borrow<Lanes>],
+    ) -> Event {
+        let (first_span, first_word) = (self.spans.len(), self.data.len());
+        for words in data {
+            self.data.push(*words.borrow());
+        }
+        let half = HALF_WARP as u32 * pattern.bytes;
+        match pattern.halves {
+            [Shape::Run(low), Shape::Run(high)]
+                if high == low + half
+                    && low % PAGE_BYTES as u32 + 2 * half <= PAGE_BYTES as u32 =>
+            {
+                let address = page + u64::from(low);
+                self.spans.push(Span { address, first_lane: 0, lanes: WARP_SIZE as u8 });
+            }
+            _ => self.add_spans(page, pattern, first_word),
+        }
+        let spans = first_span as u32..self.spans.len() as u32;
+        Event::Access(Access { pc, spans, data: first_word as u32..self.data.len() as u32 })
+    }
+
+    /// A lane that does just what the one before it does is left out.
+    #[inline(always)]
+    fn add_spans(&mut self, page: u64, pattern: &Pattern, first_word: usize) {
         let Pattern { addresses, lanes, bytes, .. } = pattern;
         let (before, has_neighbour) = (shifted(addresses), *lanes & LaneMask(lanes.0 << 1));
         let continues = has_neighbour
             & LaneMask::from_fn(|lane| {
                 (addresses[lane].wrapping_sub(before[lane]) == *bytes)
-                    & (addresses[lane] % PAGE_BYTES as u32 != 0)
+                    & !addresses[lane].is_multiple_of(PAGE_BYTES as u32)
             });
         let mut repeats = has_neighbour & LaneMask::from_fn(|lane| addresses[lane] == before[lane]);
-        let (first_span, first_word) = (self.spans.len() as u32, self.data.len() as u32);
-        for &words in data {
-            self.data.push(*words);
+        for words in &self.data[first_word..] {
             if !repeats.is_empty() {
                 let before = shifted(words);
                 repeats = repeats & LaneMask::from_fn(|lane| words[lane] == before[lane]);
@@ -103,9 +129,6 @@ impl Journal {
             let address = page + u64::from(addresses[lane]);
             self.spans.push(Span { address, first_lane: lane as u8, lanes: 1 + further });
         }
-        let (spans, data) =
-            (first_span..self.spans.len() as u32, first_word..self.data.len() as u32);
-        Event::Access(Access { pc, spans, data })
     }
 
     #[inline(always)]

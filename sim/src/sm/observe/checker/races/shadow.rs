@@ -2,11 +2,12 @@
 //!
 //! A page of addresses has a *layer* for each site that has touched it, with a cell for each place that
 //! the site can name. So the lanes of a coalesced access are cells in a row, bytes that are neighbours
-//! are told apart at no cost to words, and no line's access hides another line's.
+//! are told apart at no cost to words, and no line's access hides another line's. While only whole
+//! half-warps have touched a layer, it keeps one touch for each *row* of 16 cells.
 
 use super::sites::Site;
 use super::streams::StreamName;
-use fermisim_warp::WARP_SIZE;
+use fermisim_warp::{HALF_WARP, WARP_SIZE};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 
@@ -49,12 +50,31 @@ pub struct Owner {
 pub struct Layer {
     pub owner: Owner,
     pub site: Site,
+    /// The last touch of each row's first cell. It is empty once `last` has one for every cell.
+    pub rows: Box<[Touch]>,
     pub last: Box<[Touch]>,
     /// Earlier touches that the last ones do not come after. It is empty until there is one.
     pub earlier: Box<[Touch]>,
 }
 
 impl Layer {
+    fn new(owner: Owner, site: Site) -> Self {
+        let rows = vec![0; PAGE_BYTES as usize / usize::from(site.bytes) / HALF_WARP].into();
+        Self { owner, site, rows, last: Box::default(), earlier: Box::default() }
+    }
+
+    /// Gives each cell a touch of its own.
+    #[inline(never)]
+    pub fn split_rows(&mut self) {
+        let rows = std::mem::take(&mut self.rows);
+        self.last = vec![0; rows.len() * HALF_WARP].into();
+        for (cells, &first) in self.last.chunks_mut(HALF_WARP).zip(&rows) {
+            if first != 0 {
+                cells.iter_mut().zip(first..).for_each(|(cell, touch)| *cell = touch);
+            }
+        }
+    }
+
     /// The cells that overlap `addresses`, which lie in its page.
     #[inline(always)]
     pub fn cells(&self, addresses: &Range<u64>) -> Range<usize> {
@@ -83,17 +103,30 @@ impl Layer {
         mut visit: impl FnMut(Touch, u64),
     ) {
         let (cells, bytes) = (self.cells(addresses), u64::from(self.site.bytes));
+        let start = addresses.start & !(bytes - 1);
+        let address_of = |index: usize| addresses.start.max(start + index as u64 * bytes);
+        if !self.rows.is_empty() {
+            for row in cells.start / HALF_WARP..cells.end.div_ceil(HALF_WARP) {
+                let (first, row_start) = (self.rows[row], row * HALF_WARP);
+                if first != 0 && !is_harmless(segment_of(first)) {
+                    for cell in cells.start.max(row_start)..cells.end.min(row_start + HALF_WARP) {
+                        visit(first + (cell - row_start) as u32, address_of(cell - cells.start));
+                    }
+                }
+            }
+            return;
+        }
         for touches in [&self.last, &self.earlier] {
             let Some(touches) = touches.get(cells.clone()) else { continue };
             if only_segment(touches).is_some_and(|segment| segment == 0 || is_harmless(segment)) {
                 continue;
             }
-            let (start, mut harmless) = (addresses.start & !(bytes - 1), 0);
-            for (index, &touch) in (0..).zip(touches) {
+            let mut harmless = 0;
+            for (index, &touch) in touches.iter().enumerate() {
                 match segment_of(touch) {
                     segment if segment == 0 || segment == harmless => {}
                     segment if is_harmless(segment) => harmless = segment,
-                    _ => visit(touch, addresses.start.max(start + index * bytes)),
+                    _ => visit(touch, address_of(index)),
                 }
             }
         }
@@ -121,8 +154,7 @@ impl Page {
     pub fn layer(&mut self, owner: Owner, site: &Site) -> &mut Layer {
         let found = self.layers.iter().position(|layer| layer.owner == owner);
         let index = found.unwrap_or_else(|| {
-            let last = vec![0; (PAGE_BYTES / u64::from(site.bytes)) as usize].into();
-            self.layers.push(Layer { owner, site: *site, last, earlier: Box::default() });
+            self.layers.push(Layer::new(owner, *site));
             self.layers.len() - 1
         });
         &mut self.layers[index]

@@ -58,6 +58,13 @@ __global__ void largest_atomically(const int *in) {
   if (in[I] + (int)I > total) atomicMax(&total, in[I] + I);
 }
 
+__global__ void take_while_there_are_any(int *stock, int *out) {
+  if (*stock > 0 && atomicSub(stock, 1) > 0) out[I] = 1;
+}
+__global__ void take_without_looking_again(int *stock) {
+  if (*stock > 0) atomicSub(stock, 1);  // race +0: reads there
+}
+
 __global__ void add_by_swapping(float *sum) {
   if (threadIdx.x != 0) return;
   int old = *(int *)sum, assumed;
@@ -321,6 +328,8 @@ int main() {
   smooth_in_place GRID(a), smooth GRID(a, b), smooth_onto_itself GRID(a, a), through_a_table GRID(table);
   clear_and_count GRID(), count_and_read GRID(b);
   clear_and_count<<<1, 1>>>(), largest GRID(a), clear_and_count<<<1, 1>>>(), largest_atomically GRID(a);
+  cudaMemset(a, 1, sizeof(int));
+  take_while_there_are_any GRID(a, b), take_without_looking_again GRID(a);
   add_by_swapping GRID((float *)b), publish_without_waiting GRID(a, b);
   cudaMemset(b, 0, N * sizeof(int));
   word_over_bytes GRID((char *)b), a_byte_for_each_block GRID((char *)b);

@@ -101,6 +101,14 @@ __global__ void only_passed_on(const int *in, int *out, int n) {
   }
 }
 
+__device__ bool fetch_if_odd(int *value) { return threadIdx.x % 2 && (*value = 1); }
+__device__ bool (*source)(int *) = fetch_if_odd;
+
+__global__ void set_through_a_pointer(int *out) {
+  int value;
+  out[threadIdx.x] = source(&value) ? value : -1;
+}
+
 int main() {
   int values[32] = {1, 2, 3, 4}, *in, *out;
   cudaMalloc(&in, sizeof values), cudaMalloc(&out, sizeof values);
@@ -113,6 +121,7 @@ int main() {
   set_in_the_last_round<<<1, 1>>>(in, out, 2);
   all_are_set<<<1, 32>>>(in, out, 4);
   only_passed_on<<<1, 32>>>(in, out, 4);
+  set_through_a_pointer<<<1, 32>>>(out);
   cudaFree(in), cudaFree(out);
   puts(cudaGetErrorString(cudaGetLastError()));
 }

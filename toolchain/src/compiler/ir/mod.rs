@@ -41,13 +41,13 @@ use std::path::Path;
 /// The flags that have clang write IR as its front end made it.
 pub const UNOPTIMISED_IR: [&str; 3] = ["-emit-llvm", "-Xclang", "-disable-llvm-passes"];
 
-fn before_optimising(module: &mut Module) -> variables::Hidden {
+fn before_optimising(module: &mut Module, options: &BuildOptions) -> variables::Hidden {
     bit_fields::widen_storage(module);
     results::clear_structures(module);
     indices::read_registers(module);
     ranges::widen(module);
     locks::keep_in_loops(module);
-    speculation::forbid(module);
+    speculation::forbid(module, options.is_checked);
     votes::keep_apart(module);
     restrict::share_between_threads(module);
     module.rewrite(vectors::widen_copy);
@@ -91,7 +91,7 @@ impl Toolchain {
             let mut module = Module::parse(&unoptimised, "before");
             unset::watch(&mut module, watched);
             opencl_printf::call_vprintf(&mut module)?;
-            let hidden = before_optimising(&mut module);
+            let hidden = before_optimising(&mut module, options);
             run(&mut clang_on(&module, &["-emit-llvm"])?, &failure).map(|_| hidden)
         };
         let mut suspects = Vec::new();

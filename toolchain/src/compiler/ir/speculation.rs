@@ -11,8 +11,8 @@ use std::collections::{HashMap, HashSet};
 /// LLVM speculates no load in a function that a sanitiser will watch. None is run.
 const WATCHED: &str = "sanitize_address";
 
-pub fn forbid(module: &mut Module) {
-    let watched = with_local_memory(module);
+pub fn forbid(module: &mut Module, is_checked: bool) {
+    let watched = with_local_memory(module, is_checked);
     for line in module.lines.iter_mut().filter(|line| line.starts_with("declare ")) {
         retract_promises(line);
     }
@@ -35,8 +35,9 @@ pub fn forbid(module: &mut Module) {
 }
 
 /// The functions that may keep variables in memory, and all that may be inlined with them: LLVM
-/// joins no watched function to an unwatched one, unless it is forced to.
-fn with_local_memory(module: &Module) -> HashSet<String> {
+/// joins no watched function to an unwatched one, unless it is forced to. Those that may give a
+/// variable's address to a virtual function count only if the code `is_checked`.
+fn with_local_memory(module: &Module, is_checked: bool) -> HashSet<String> {
     let entries = module.lines.iter().filter_map(|line| line.split_once(" = "));
     let definitions: HashMap<&str, &str> =
         entries.map(|(name, value)| (name.trim_start_matches("attributes "), value)).collect();
@@ -53,7 +54,12 @@ fn with_local_memory(module: &Module) -> HashSet<String> {
         for instruction in function.instructions() {
             needs_memory |= instruction.opcode() == "alloca"
                 && has_array(instruction.operands()[0], &definitions);
-            let Some((callee, _)) = instruction.call() else { continue };
+            let Some((callee, _)) = instruction.call() else {
+                let is_indirect =
+                    instruction.opcode() == "call" && !instruction.text.contains(" asm ");
+                needs_memory |= is_checked && is_indirect;
+                continue;
+            };
             needs_memory |= callee == name;
             neighbours.entry(callee).or_default().push(name);
             if functions.get(callee).is_some_and(|callee| !is(callee, "alwaysinline")) {

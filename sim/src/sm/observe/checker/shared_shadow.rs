@@ -199,6 +199,19 @@ impl BlockShadow {
         Some(())
     }
 
+    /// [`Self::read_settled`] for a half-warp whose active lanes, if any, all name one cell.
+    #[inline(always)]
+    fn read_alike(&mut self, pattern: &Pattern, half: usize, touch: Touch) -> Option<()> {
+        let lanes = pattern.lanes & LaneMask::HALVES[half];
+        let Some(last) = lanes.0.checked_ilog2() else { return Some(()) };
+        let address = pattern.addresses[last as usize];
+        if lanes & LaneMask::from_fn(|lane| pattern.addresses[lane] == address) != lanes {
+            return None;
+        }
+        let touch = Touch { who: touch.who + last % HALF_WARP as u32, ..touch };
+        self.read_settled::<1>((address >> self.cell_bits) as usize, touch, 0)
+    }
+
     /// The lanes of a load that are left after the half-warps that need only [`Self::read_settled`].
     /// Cells end up as they would lane by lane, so that a report names the same thread.
     #[inline(always)]
@@ -212,6 +225,7 @@ impl BlockShadow {
                 (Shape::Same(address), 1) => self.read_settled::<1>(cell(address), last, 0),
                 (Shape::Same(address), 4) => self.read_settled::<4>(cell(address), last, 0),
                 (Shape::Run(start), 1) => self.read_settled::<HALF_WARP>(cell(start), touch, 1),
+                (Shape::Other, 1) => self.read_alike(pattern, half, touch),
                 _ => None,
             };
             if done.is_none() {

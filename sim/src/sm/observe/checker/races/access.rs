@@ -153,7 +153,8 @@ impl Checked<'_> {
         }
         match only_segment(&layer.last[cells.clone()]) {
             Some(0) => {}
-            _ => self.make_room(span, layer, cells.clone(), found),
+            Some(last) if last == self.view.warp.segment && !self.may_collide() => {}
+            last => self.make_room(span, layer, cells.clone(), last, found),
         }
         for (cell, touch) in layer.last[cells].iter_mut().zip(self.touch(span.first_lane)..) {
             *cell = touch;
@@ -183,19 +184,33 @@ impl Checked<'_> {
     }
 
     /// Keeps the last touches of `cells` as earlier ones, where this access cannot stand in for them.
+    /// `last` is their segment, if they have but one.
     #[inline(always)]
-    fn make_room(&self, span: &Span, layer: &mut Layer, cells: Range<usize>, found: &mut Found) {
+    fn make_room(
+        &self,
+        span: &Span,
+        layer: &mut Layer,
+        cells: Range<usize>,
+        last: Option<u32>,
+        found: &mut Found,
+    ) {
         if self.may_collide() {
             self.check_own_lanes(span, &layer.last[cells.clone()], found);
         }
         let earlier = layer.earlier.get(cells.clone()).map_or(Some(0), only_segment);
-        match only_segment(&layer.last[cells.clone()]).zip(earlier) {
+        match last.zip(earlier) {
             Some((last, earlier)) if self.is_worth_keeping(last, earlier) => layer.keep(cells),
             Some(_) => {}
             None => {
+                // Neighbours mostly have the same two.
+                let (mut judged, mut is_worth_keeping) = ((0, 0), false);
                 for cell in cells {
                     let earlier = layer.earlier.get(cell).map_or(0, |&touch| segment_of(touch));
-                    if self.is_worth_keeping(segment_of(layer.last[cell]), earlier) {
+                    let both = (segment_of(layer.last[cell]), earlier);
+                    if both != judged {
+                        (judged, is_worth_keeping) = (both, self.is_worth_keeping(both.0, both.1));
+                    }
+                    if is_worth_keeping {
                         layer.keep(cell..cell + 1);
                     }
                 }

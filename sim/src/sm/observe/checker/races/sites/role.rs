@@ -18,7 +18,7 @@ pub enum Role {
     Signal,
     /// A store of such a value after a test, as in `if (!seen[v]) seen[v] = 1`.
     Mark,
-    /// An atomic that adds.
+    /// An atomic that adds, and whose result is not compared.
     Count,
     /// Any other atomic, such as a maximum. A thread may well test first whether it is needed.
     Update,
@@ -45,7 +45,9 @@ impl Role {
             Opcode::Atomic(_, Add | AddFloat | Or | Xor) if is_tested && facts.is_zero => Poll,
             Opcode::Atomic(_, Cas | Exch) if is_tested => Lock,
             Opcode::Atomic(..) if is_tested && has_fence => Await,
-            Opcode::Atomic(_, Add | AddFloat | AddDouble | AddHalves | Inc | Dec) => Count,
+            Opcode::Atomic(_, Add | AddFloat | AddDouble | AddHalves | Inc | Dec) if !is_tested => {
+                Count
+            }
             Opcode::Atomic(..) => Update,
             _ if is_volatile && is_tested => Poll,
             _ if facts.is_test() => Test,

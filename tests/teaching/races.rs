@@ -77,3 +77,29 @@ fn a_flag_orders_two_kernels_that_run_at_once() {
     tools::run(&folder, "exec flag.cu --check race")
         .fails(1, &["flag.cu:4: race", "kernel `receive` reads there", "found 1 defect"]);
 }
+
+/// The older boards' code keeps the address of `grew` in the register that held the tested level.
+#[test]
+fn a_search_may_mark_a_vertex_twice_on_every_generation() {
+    let folder = Folder::new();
+    folder.write(
+        "search.cu",
+        "__global__ void expand(const int *first, const int *edges, int *level, int depth, int *grew) {
+          if (level[threadIdx.x] != depth) return;
+          for (int e = first[threadIdx.x]; e < first[threadIdx.x + 1]; e++)
+            if (level[edges[e]] < 0) level[edges[e]] = depth + 1, *grew = 1;
+        }
+        int main() {
+          int graph[257], *on_device;
+          for (int v = 0; v <= 64; v++) graph[v] = v, graph[65 + v] = 64, graph[130 + v] = -(v == 64);
+          cudaMalloc(&on_device, sizeof graph);
+          cudaMemcpy(on_device, graph, sizeof graph, cudaMemcpyHostToDevice);
+          expand<<<2, 64>>>(on_device, on_device + 65, on_device + 130, 0, on_device + 256);
+          cudaMemcpy(graph, on_device, sizeof graph, cudaMemcpyDeviceToHost);
+          return graph[130 + 64] != 1;
+        }",
+    );
+    for board in ["8800gtx", "gtx280", "gtx480"] {
+        tools::run(&folder, &format!("exec search.cu -d {board} --check race")).succeeded();
+    }
+}

@@ -2,7 +2,7 @@
 
 use fermisim_isa::alu::{Alu, AtomicOp};
 use fermisim_isa::machine::{Access, Kernel, Op, Opcode, Operand, Reg, Space, Uniform};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use std::hash::BuildHasher;
 
 /// What becomes of a value: a set of the bits below.
@@ -55,6 +55,31 @@ impl Facts {
     }
 }
 
+/// Where an operation lies in a run of those with one guard. Such a run is a side of a branch that has
+/// become predicates, so a thread does all of it or none.
+struct Side {
+    begins: bool,
+    ends: bool,
+}
+
+fn sides(ops: &[Op]) -> Vec<Side> {
+    let targets: FxHashSet<u32> = ops.iter().filter_map(target).collect();
+    let guard_at = |pc: usize| {
+        let op = ops.get(pc)?;
+        op.guard.filter(|_| !leaves(op))
+    };
+    let goes_on = |pc: usize| {
+        guard_at(pc).is_some_and(|guard| !ops[pc].dst.contains(&guard.predicate))
+            && guard_at(pc) == guard_at(pc + 1)
+            && !targets.contains(&(pc as u32 + 1))
+    };
+    let side = |pc: usize| Side {
+        begins: guard_at(pc).is_some() && (pc == 0 || !goes_on(pc - 1)),
+        ends: guard_at(pc).is_some() && !goes_on(pc),
+    };
+    (0..ops.len()).map(side).collect()
+}
+
 pub struct Flow {
     /// By operation.
     pub facts: Vec<Facts>,
@@ -66,18 +91,19 @@ impl Flow {
     pub fn new(kernel: &Kernel) -> Self {
         let (ops, registers) = without_spills(kernel);
         let mut flow = Self { facts: vec![Facts::default(); ops.len()], uniforms: Vec::new() };
-        flow.find_uses(&ops, registers);
-        flow.find_sources(&ops, registers, kernel.callees.iter().map(|callee| callee.entry));
+        let (sides, callees) = (sides(&ops), kernel.callees.iter().map(|callee| callee.entry));
+        flow.find_uses(&ops, &sides, registers);
+        flow.find_sources(&ops, &sides, registers, callees);
         flow
     }
 
     /// Sweeps backwards until nothing changes.
-    fn find_uses(&mut self, ops: &[Op], registers: usize) {
+    fn find_uses(&mut self, ops: &[Op], sides: &[Side], registers: usize) {
         let mut at_targets: FxHashMap<u32, Vec<Uses>> =
             ops.iter().filter_map(target).map(|pc| (pc, vec![0; registers])).collect();
         let mut has_changed = true;
         while std::mem::take(&mut has_changed) {
-            let mut uses = vec![0; registers];
+            let (mut uses, mut if_skipped) = (vec![0; registers], Vec::new());
             for (pc, op) in ops.iter().enumerate().rev() {
                 if !may_go_straight(op) {
                     uses.fill(0);
@@ -85,7 +111,13 @@ impl Flow {
                 if let Some(there) = target(op).map(|target| &at_targets[&target]) {
                     uses.iter_mut().zip(there).for_each(|(uses, there)| *uses |= there);
                 }
+                if sides[pc].ends {
+                    if_skipped.clone_from(&uses);
+                }
                 self.facts[pc].uses = step_back(op, &mut uses);
+                if sides[pc].begins {
+                    uses.iter_mut().zip(&if_skipped).for_each(|(uses, other)| *uses |= other);
+                }
                 if let Some(known) = at_targets.get_mut(&(pc as u32)) {
                     has_changed |= std::mem::replace(known, uses.clone()) != uses;
                 }
@@ -94,20 +126,32 @@ impl Flow {
     }
 
     /// Sweeps forwards until nothing changes. One more register gathers the addresses of tests.
-    fn find_sources(&mut self, ops: &[Op], registers: usize, callees: impl Iterator<Item = u32>) {
+    fn find_sources(
+        &mut self,
+        ops: &[Op],
+        sides: &[Side],
+        registers: usize,
+        callees: impl Iterator<Item = u32>,
+    ) {
         let mut start = vec![Value::UNKNOWN; registers];
         start.push(Value { sources: 0, constant: None });
         let mut at_targets: FxHashMap<u32, Vec<Value>> =
             callees.chain([0]).map(|entry| (entry, start.clone())).collect();
         let mut has_changed = true;
         while std::mem::take(&mut has_changed) {
-            let mut state: Option<Vec<Value>> = None;
+            let (mut state, mut if_skipped) = (None::<Vec<Value>>, Vec::new());
             for (pc, op) in ops.iter().enumerate() {
                 if let Some(jumped) = at_targets.get(&(pc as u32)) {
                     state = Some(merge(jumped, state.as_deref()));
                 }
                 let Some(values) = &mut state else { continue };
+                if sides[pc].begins {
+                    if_skipped.clone_from(values);
+                }
                 self.step(pc, op, values);
+                if sides[pc].ends {
+                    *values = merge(values, Some(&if_skipped));
+                }
                 if let Some(target) = target(op) {
                     let merged = merge(values, at_targets.get(&target).map(Vec::as_slice));
                     has_changed |= at_targets.insert(target, merged.clone()) != Some(merged);
@@ -140,9 +184,8 @@ impl Flow {
             }
         }
         for (word, to) in (0..).zip(&op.dst) {
-            let result = Value { constant: result.constant.map(|hash| hash ^ word), ..result };
-            let value = &mut values[to.index()];
-            *value = if op.guard.is_some() { value.or(result) } else { result };
+            values[to.index()] =
+                Value { constant: result.constant.map(|hash| hash ^ word), ..result };
         }
     }
 
@@ -194,7 +237,7 @@ fn step_back(op: &Op, uses: &mut [Uses]) -> Uses {
         Opcode::Store(Access { space: Space::Shared, .. }) => TESTED | KEPT,
         _ => KEPT,
     };
-    for to in op.dst.iter().filter(|_| op.guard.is_none()) {
+    for to in &op.dst {
         uses[to.index()] = 0;
     }
     for from in op.src.iter().filter_map(|src| src.reg()) {
@@ -236,6 +279,9 @@ pub fn target(op: &Op) -> Option<u32> {
 }
 
 pub fn may_go_straight(op: &Op) -> bool {
-    op.guard.is_some()
-        || !matches!(op.opcode, Opcode::Branch(_) | Opcode::Exit | Opcode::Return | Opcode::Trap)
+    op.guard.is_some() || !leaves(op)
+}
+
+fn leaves(op: &Op) -> bool {
+    matches!(op.opcode, Opcode::Branch(_) | Opcode::Exit | Opcode::Return | Opcode::Trap)
 }

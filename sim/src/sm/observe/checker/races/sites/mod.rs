@@ -90,7 +90,8 @@ impl Sites {
             .collect();
         let may_race = |&(role, from): &(Role, Sources)| {
             let own = allocations(from);
-            let may_overlap = |other| other == None || own == [None] || own.contains(&other);
+            let may_overlap =
+                |other: Option<u64>| other.is_none() || own == [None] || own.contains(&other);
             uses.iter().any(|&(other, there)| role.conflicts_with(other) && may_overlap(there))
         };
         let racy: FxHashSet<_> = kinds.into_iter().filter(may_race).collect();

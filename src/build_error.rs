@@ -18,6 +18,7 @@ pub fn from_toolchain(failure: fermisim_toolchain::Error) -> Error {
 }
 
 /// The compiler's warnings that a variable is used before it is set. It has shown them itself.
+#[cfg(feature = "cli")]
 pub fn unset_variables() -> impl Iterator<Item = Error> {
     let warnings = fermisim_toolchain::compiler::unset_variables().into_iter();
     warnings.map(|warning| from_toolchain(warning).because(Cause::UnsetVariable))

@@ -12,4 +12,6 @@ mod debugger_programs;
 mod debugger_variables;
 mod ecc;
 mod lessons;
+mod oversights;
+mod races;
 mod report;

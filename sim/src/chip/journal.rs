@@ -130,7 +130,7 @@ fn perform(entry: &Entry, engine: &mut ComputeEngine, workers: &Workers<'_>) -> 
         }
         Entry::Steps { count, copy_rate } => {
             for _ in 0..count {
-                match engine.step(workers, copy_rate, &mut Defects::default()) {
+                match engine.step(workers, copy_rate, &mut Defects::default(), None) {
                     Err(error) if is_abandoned(&error) => return Err(error),
                     // The first run had this fault too.
                     Err(_) => break,

@@ -3,8 +3,11 @@
 pub use super::commands::HostFunction;
 pub use super::copies::{Extent, Movement, Origin, Rows};
 pub use super::doorbell::Doorbell;
+pub use super::leaks::leak;
 pub use super::loading::PlaceManaged;
+pub use super::queries::answer;
 pub use super::services::ServicesUsed;
+pub use crate::device::{ALIGNMENT, MOST_PITCH, attribute};
 pub use crate::device::{TRY_WHAT_IF, WHAT_IF, registers_that_fit};
 pub use crate::memory::{AddressSpace, Advice, HostBacking, ProcessMemory, SharedPages};
 pub use crate::report::{History, Launched, Totals};
@@ -15,11 +18,11 @@ use super::copies::CopyCommand;
 use super::probes::Probes;
 use super::services::DEFAULT_HEAP_BYTES;
 use super::streams::{Event, Stream};
-use crate::base::{Cycle, Defect, Error, Pointer, Result};
+use crate::base::{Checks, Cycle, Defect, Error, Pointer, Result};
 use crate::chip::Paused;
 use crate::kernel::{Module, demangle};
 use crate::report::Profile;
-use crate::trace::Call;
+use crate::trace::{Call, Query};
 use std::ops::Range;
 use std::time::Duration;
 
@@ -54,7 +57,7 @@ impl<'a> Driver<'a> {
             self.0.chip.memory_mut().keep_shadow();
         }
         self.0.chip.memory_mut().log = probes.journal.is_some().then(Box::default);
-        self.0.timeline.attach(&probes);
+        self.0.timeline.attach(&probes, self.0.level);
         self.0.probes = probes;
     }
 
@@ -71,6 +74,17 @@ impl<'a> Driver<'a> {
     /// What the checkers have found so far, once a site.
     pub fn defects(self) -> &'a [Defect] {
         &self.0.timeline.observed.defects.list
+    }
+
+    pub fn checks(self) -> Checks {
+        self.0.probes.checks
+    }
+
+    /// Notes what the program has asked about the device, if a trace is being recorded.
+    pub fn note_query(self, query: impl FnOnce() -> Query) {
+        if let Some(recording) = &mut self.0.recording {
+            recording.note_query(query());
+        }
     }
 
     /// Tells the memory checker that a new allocation has been given no values.
@@ -198,9 +212,11 @@ impl<'a> Driver<'a> {
         Ok(())
     }
 
-    /// Queues the time of a copy with pageable memory, whose bytes the caller moves.
-    pub fn time_pageable(self, kind: CopyKind, bytes: u64, stream: Stream) {
-        self.0.issue_copy(CopyCommand::new(kind, bytes, false), stream);
+    /// Queues the time of a copy with pageable memory, whose bytes the caller moves to or from `rows`.
+    pub fn time_pageable(self, kind: CopyKind, rows: Rows, extent: Extent, stream: Stream) {
+        let copy = CopyCommand::new(kind, extent.bytes(), false);
+        self.0
+            .issue_copy(CopyCommand { device_end: Some(Box::new((rows, extent))), ..copy }, stream);
     }
 
     /// Whether `event` has happened by the host's clock. Asking in vain takes the host some time,

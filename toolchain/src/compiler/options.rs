@@ -56,6 +56,9 @@ pub struct BuildOptions {
     /// As ptxas's `-dlcm=cg`.
     pub bypass_l1: bool,
     pub variables: Variables,
+    /// For `--check memory`: kernels tell when they use a variable that they have not set, and host
+    /// code has line numbers.
+    pub is_checked: bool,
     /// More flags for clang, for host and device code alike.
     pub flags: Vec<String>,
     /// More flags for host code.
@@ -84,6 +87,7 @@ impl Default for BuildOptions {
             max_registers: None,
             bypass_l1: false,
             variables: Variables::Unnamed,
+            is_checked: false,
             flags: Vec::new(),
             host_flags: Vec::new(),
             link_flags: Vec::new(),

@@ -27,6 +27,7 @@ mod restrict;
 mod results;
 mod shifts;
 mod speculation;
+mod unset;
 mod unsupported;
 mod variables;
 mod vectors;
@@ -57,13 +58,13 @@ const COMMENTS: [&str; 5] = [
 /// From clang 17 on, the optimiser would write annotations of another kind.
 const NO_TRACKING: [&str; 2] = ["-Xclang", "-fexperimental-assignment-tracking=disabled"];
 
-fn before_optimising(module: &mut Module) -> variables::Hidden {
+fn before_optimising(module: &mut Module, options: &BuildOptions) -> variables::Hidden {
     bit_fields::widen_storage(module);
     results::clear_structures(module);
     indices::read_registers(module);
     ranges::widen(module);
     locks::keep_in_loops(module);
-    speculation::forbid(module);
+    speculation::forbid(module, options.is_checked);
     votes::keep_apart(module);
     restrict::share_between_threads(module);
     module.rewrite(vectors::widen_copy);
@@ -102,23 +103,37 @@ impl Toolchain {
             write(&input, module.to_string()).map(|()| command)
         };
 
-        let mut module = Module::parse(&output()?, "before");
-        opencl_printf::call_vprintf(&mut module)?;
+        let unoptimised = output()?;
         let is_users = |file: &str| self.is_users(file.as_ref());
         let is_described = options.variables != Variables::Unnamed;
-        let assignments =
-            if is_described { Assignments::new(&module) } else { Assignments::default() };
-        let hidden = before_optimising(&mut module);
-        match options.variables {
-            Variables::Unnamed => {}
-            Variables::Described => describe::witnesses::add(&mut module, &is_users),
-            Variables::Kept => keep::variables_and_lines(&mut module, &assignments, &is_users),
+        let optimise = |watched: &[unset::Suspect]| {
+            let mut module = Module::parse(&unoptimised, "before");
+            unset::watch(&mut module, watched);
+            opencl_printf::call_vprintf(&mut module)?;
+            let assignments =
+                if is_described { Assignments::new(&module) } else { Assignments::default() };
+            let hidden = before_optimising(&mut module, options);
+            match options.variables {
+                Variables::Unnamed => {}
+                Variables::Described => describe::witnesses::add(&mut module, &is_users),
+                Variables::Kept => keep::variables_and_lines(&mut module, &assignments, &is_users),
+            }
+            let mut optimiser = clang_on(&module, &["-emit-llvm"])?;
+            if is_described && DebugInfo::new(&module.lines).clang_version() >= Some(17) {
+                optimiser.args(NO_TRACKING);
+            }
+            run(&mut optimiser, &failure).map(|_| (hidden, assignments))
+        };
+        let mut suspects = Vec::new();
+        if options.is_checked {
+            suspects =
+                unset::suspects(&Module::parse(&unoptimised, ""), |file| self.users_text(file));
         }
-        let mut optimiser = clang_on(&module, &["-emit-llvm"])?;
-        if is_described && DebugInfo::new(&module.lines).clang_version() >= Some(17) {
-            optimiser.args(NO_TRACKING);
+        if !suspects.is_empty() {
+            let trial = optimise(&suspects).and_then(|_| output())?;
+            unset::keep_those_in_doubt(&mut suspects, &Module::parse(&trial, ""));
         }
-        run(&mut optimiser, &failure)?;
+        let (hidden, assignments) = optimise(&suspects)?;
 
         let mut module = Module::parse(&output()?, "after");
         locations::move_to_callers(&mut module, &is_users);
@@ -147,6 +162,11 @@ impl Toolchain {
             ptx = marks::add(&ptx, &listings, drafts);
         }
         write(path, ptx)
+    }
+
+    fn users_text(&self, file: &str) -> Option<String> {
+        let bytes = self.is_users(file.as_ref()).then(|| read(file.as_ref()).ok())??;
+        Some(String::from_utf8_lossy(&bytes).into_owned())
     }
 }
 

@@ -7,5 +7,5 @@ cd "${1:-$(dirname "$0")}"
 for source in *.cu; do
     architecture=sm_20
     if grep -q __shfl "$source"; then architecture=sm_70; fi
-    "${FERMISIM:-fermisim}" cc -ptx -arch "$architecture" "$source" -o "${source%.cu}.ptx"
+    "${FERMISIM:-fermisim}" cc -ptx -lineinfo -arch "$architecture" "$source" -o "${source%.cu}.ptx"
 done

@@ -5,6 +5,7 @@ use crate::files;
 use crate::workload::embedded;
 use fermisim_sim::SourceText;
 use fermisim_sim::probe::Line;
+use fermisim_toolchain::source_lines;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -55,6 +56,13 @@ impl Sources {
                     .is_some_and(|found| SOURCE_SUFFIXES.iter().any(|&known| found == known))
         };
         let nearby = self.folders.iter().flat_map(|folder| [folder.join(path), folder.join(name)]);
-        files::read_text(&std::iter::once(path.to_owned()).chain(nearby).find(is_source)?).ok()
+        let found = std::iter::once(path.to_owned()).chain(nearby).find(is_source)?;
+        let text = files::read_text(&found).ok()?;
+        // The numbers of these lines come from clang.
+        Some(
+            source_lines(&text)
+                .flat_map(|line| [line.trim_end_matches(['\r', '\n']), "\n"])
+                .collect(),
+        )
     }
 }

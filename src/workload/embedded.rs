@@ -1,6 +1,7 @@
 //! The examples that are built into the binary. Each is an ordinary workload.
 
 use crate::{Error, Result, files};
+use fermisim_toolchain::{BuildOptions, Variables};
 use include_dir::{Dir, include_dir};
 use std::path::{Path, PathBuf};
 
@@ -32,11 +33,13 @@ pub fn is_example(path: &Path, text: &str) -> bool {
     original.is_some_and(|original| String::from_utf8_lossy(original).lines().eq(text.lines()))
 }
 
-/// A copied example runs its PTX, so that it needs no compiler, until its source is edited.
-pub fn edited_source(module: &Path, ptx: &str) -> Option<PathBuf> {
+/// A copied example runs its PTX, so that it needs no compiler, until its source is edited or `-G`
+/// asks for other code.
+pub fn source_to_compile(module: &Path, ptx: &str, build: &BuildOptions) -> Option<PathBuf> {
     let source = module.with_extension("cu");
     let is_unchanged = || files::read_text(&source).is_ok_and(|text| is_example(&source, &text));
-    (is_example(module, ptx) && source.is_file() && !is_unchanged()).then_some(source)
+    let is_stale = || build.variables == Variables::Kept || !is_unchanged();
+    (is_example(module, ptx) && source.is_file() && is_stale()).then_some(source)
 }
 
 /// An example's workload and any other of its module, the files that it names, and their source.

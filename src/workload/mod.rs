@@ -66,7 +66,7 @@ impl Home {
         };
         let path = folder.join(name);
         let (name, ptx) = read_module(&path, build)?;
-        match embedded::edited_source(&path, &ptx) {
+        match embedded::source_to_compile(&path, &ptx, build) {
             Some(source) => read_module(&source, build),
             None => Ok((name, ptx)),
         }

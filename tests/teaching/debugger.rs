@@ -91,11 +91,7 @@ fn going_back_gives_the_same_state_again() {
                 "cycle 3000; {look}; cycle 1111; back; {look}; cycle 400; cycle -400; {look}; stepi 3; {look}; si; rsi; {look}"
             ),
         );
-        assert!(
-            all[1].contains("waiting for") && all[2].contains("from banks.cu:10"),
-            "{}",
-            all[1]
-        );
+        assert!(all[1].contains("memory") && all[2].contains("from banks.cu:10"), "{}", all[1]);
         assert_eq!(all[1..4], all[6..9]);
         assert_eq!(all[1..4], all[11..14]);
         assert_eq!(all[15..18], all[20..23]);
@@ -133,7 +129,7 @@ fn it_says_why_warps_wait_and_shows_stores_and_atomics_at_once() {
         "ballot",
         "break 11; c; print count; cuda thread 0; cycle -30; info warps; delete; watch counts[0]; c; break if $lane == 3 && $pc == 2; rc",
     );
-    assert!(all[2].starts_with("count = {2048}"), "{}", all[2]);
+    assert!(all[2].starts_with("count = 2048"), "{}", all[2]);
     assert!(all[5].contains("at barrier 0, which "), "{}", all[5]);
     assert!(
         all[8].starts_with("Continuing\nWatchpoint 2, counts[0]: was 0, is 2048"),
@@ -177,7 +173,7 @@ fn a_mistake_ends_a_script_with_its_line() {
     for (command, says) in [
         ("break 999", "no code at or after"),
         ("break 7 if threadIdx.w == 1", "did you mean"),
-        ("print value", "did you mean `values`?"),
+        ("print roundz", "did you mean `rounds`?"),
         ("print values[46080]", "no element 46080"),
         ("print 1 +", "expected a number"),
         ("print 1 / 0", "division by zero"),

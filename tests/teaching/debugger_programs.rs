@@ -77,7 +77,7 @@ fn going_back_repeats_nothing_that_the_program_did() {
 
 #[test]
 fn it_stops_at_a_fault_before_the_program_hears_of_it() {
-    let commands = "continue; print far; reverse-step; continue; continue";
+    let commands = "continue; print far / threadIdx.x; reverse-step; continue; continue";
     let output = script(&folder(), "rounds.cu --stdin ten -- stray", commands);
     let all = answers_in(&output);
     assert!(
@@ -85,7 +85,7 @@ fn it_stops_at_a_fault_before_the_program_hears_of_it() {
         "{}",
         all[0]
     );
-    assert_eq!(all[1], "far = 10000000\n");
+    assert_eq!(all[1], "far / threadIdx.x = 10000000\n");
     assert!(all[3].contains("bad address") && all[4].contains("launch failure"), "{all:?}");
     assert_eq!((output.code, output.stderr.as_str()), (1, ""));
 }

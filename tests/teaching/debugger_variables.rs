@@ -159,7 +159,7 @@ fn describing_variables_changes_no_cycle_and_keeping_them_no_result() {
         let [plain, described, kept] =
             ["optimised.cu", "./described", "optimised.cu -G"].map(|subject| {
                 let output =
-                    tools::run(&folder, &format!("exec {subject} -d {device} --json out.json"));
+                    tools::run(&folder, &format!("exec {subject} -d {device} --json-out out.json"));
                 let json: serde_json::Value =
                     serde_json::from_slice(&folder.read("out.json")).unwrap();
                 let kernels = json["kernels"].as_array().unwrap().iter();
@@ -230,4 +230,26 @@ fn a_workload_of_opencl_c_has_variables_too() {
         "table = {4, 5, 6}",
     ];
     assert_eq!(Vec::from_iter(all[2..].iter().map(|answer| answer.trim())), expected);
+}
+
+#[test]
+fn the_examples_know_their_variables_and_a_copy_takes_g() {
+    let folder = Folder::new();
+    let commands = "break 13 if t == 33; c; p t; whatis tile; p tile[t][31]";
+    let all = answers_in(&script(&folder, "banks", commands).succeeded());
+    assert_eq!(all[2..], ["t = 33\n", "type = float [64][32]\n", "tile[t][31] = 0.5\n"]);
+    script(&folder, "banks -G", "").fails(2, &["examples --copy"]);
+    folder.run("examples --copy banks").succeeded();
+    let kept = script(&folder, "banks.toml -G", "break 13 if k == 7; c; p sum").succeeded();
+    assert!(["sum = 3.5\n", "sum = 4.0\n"].contains(&&*answers_in(&kept)[2]), "{}", kept.stdout);
+}
+
+#[test]
+fn lines_are_shown_as_the_compiler_counts_them() {
+    let folder = Folder::new();
+    let source = "// One\r\r\n// Three\r__global__ void fill(int *out) {\r\n  out[0] = 7;\n}\n\
+                  int main() { int *out; cudaMalloc(&out, 4); fill<<<1, 1>>>(out); cudaFree(out); }";
+    folder.write("ends.cu", source);
+    let all = answers_in(&script(&folder, "ends.cu -G", "break 5; c").succeeded());
+    assert!(all[1].contains("ends.cu:5  out[0] = 7;\n"), "{}", all[1]);
 }

@@ -44,8 +44,8 @@ impl Error {
     pub(crate) fn at_line(self, file: &str, line: u32) -> Self {
         let bytes = std::fs::read(file).unwrap_or_default();
         let source = String::from_utf8_lossy(&bytes);
-        let mut lines = source.trim_start_matches('\u{feff}').lines();
-        let text = lines.nth(line.saturating_sub(1) as usize).unwrap_or_default();
+        let mut lines = crate::source_lines(source.trim_start_matches('\u{feff}'));
+        let text = lines.nth(line.saturating_sub(1) as usize).unwrap_or_default().trim_end();
         self.at(Location { file: file.to_owned(), line, text: Some(text.to_owned()) })
     }
 

@@ -9,8 +9,10 @@ pub mod description;
 pub mod device_link;
 mod error;
 pub mod fatbin;
+mod lines;
 mod program;
 
 pub use compiler::{BuildOptions, RuntimeLibrary, Toolchain, Variables};
 pub use error::{Error, Location, Result};
+pub use lines::source_lines;
 pub use program::prepare_program;

@@ -9,9 +9,9 @@ use crate::files;
 use crate::sources::Sources;
 use crate::workload::Workload;
 use crate::{Error, Gpu, Result};
-use fermisim_isa::VARIABLES_PRAGMA;
 use fermisim_runtime::cuda;
 use fermisim_sim::probe::Probes;
+use fermisim_toolchain::compiler::is_device_source;
 use fermisim_toolchain::{BuildOptions, Variables};
 use std::ffi::OsString;
 use std::io::Read;
@@ -86,9 +86,12 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     if let Some(workload) = workload {
         let is_kept = build.variables == Variables::Kept;
         let workload = workload.compiled_with(build);
-        let is_plain = |(_, ptx): (String, String)| !ptx.contains(VARIABLES_PRAGMA);
-        if is_kept && workload.module_text(device.compute_capability())?.is_some_and(is_plain) {
-            return Err(needs_source("make a `.cu` or `.cl` file the workload's `module`"));
+        let is_ptx = |(name, _): (String, String)| !is_device_source(Path::new(&name));
+        if is_kept && workload.module_text(device.compute_capability())?.is_some_and(is_ptx) {
+            return Err(needs_source(
+                "make a `.cu` or `.cl` file the workload's `module`; \
+                 for an example, debug the copy that `fermisim examples --copy` makes",
+            ));
         }
         return debugger::attach(&mut gpu, console, workload.sources(), probes)
             .run_workload(&workload, gpu);

@@ -45,6 +45,7 @@ const FLAGS: &[(&str, &str, Takes)] = &[
     ("g", "debug", Nothing),
     ("G", "device-debug", Nothing),
     ("G0", "G0", Nothing),
+    ("lineinfo", "generate-line-info", Nothing),
     ("pg", "profile", Nothing),
     ("w", "disable-warnings", Nothing),
     ("m", "machine", Value),
@@ -83,7 +84,6 @@ const FLAGS: &[(&str, &str, Takes)] = &[
 
 /// Flags that ask for what is always so, or are about tools that are not run.
 const WITHOUT_EFFECT: &[(&str, &str, Takes)] = &[
-    ("lineinfo", "generate-line-info", Nothing),
     ("keep", "keep", Nothing),
     ("keep-dir", "keep-dir", Value),
     ("save-temps", "save-temps", Nothing),

@@ -134,6 +134,7 @@ impl Request {
             "w" => self.build.flags.push("-w".into()),
             "g" | "pg" => self.build.host_flags.push(format!("-{flag}")),
             "G" | "G0" => self.build.variables = Variables::Kept,
+            "lineinfo" => self.build.variables = self.build.variables.max(Variables::Described),
             "use_fast_math" => self.build.fast_math = true,
             "res-usage" => self.shows_resources = true,
             "dlink" => (self.links_device_code, self.build.relocatable) = (true, true),

@@ -32,7 +32,7 @@ pub struct Place {
 impl Place {
     /// Where it is in the `text` of its file.
     pub fn offset(&self, text: &str) -> Option<usize> {
-        let lines_before = text.split_inclusive('\n').take(self.line.checked_sub(1)?);
+        let lines_before = crate::source_lines(text).take(self.line.checked_sub(1)?);
         let start: usize = lines_before.map(str::len).sum();
         Some(start + text[start..].char_indices().nth(self.column.checked_sub(1)?)?.0)
     }

@@ -65,7 +65,12 @@ impl<'a> Doubts<'a> {
         let value = value_of(narrow);
         let is_alone =
             self.definitions.get(value)?.opcode() == "load" && self.users[value].len() == 1;
-        is_alone.then_some((narrow, wide))
+        // An index is widened by the multiplication that scales it, so its load stays narrow.
+        let scales = |user: &&IrInstruction| {
+            user.opcode() == "getelementptr" && !user.text.contains(" i8, ")
+        };
+        let is_index = self.users.get(found.result.as_str())?.iter().all(scales);
+        (is_alone && !is_index).then_some((narrow, wide))
     }
 
     /// The back end loses sight of a variable's address once that has been cast.

@@ -6,6 +6,7 @@ use super::format::Printer;
 use super::places::Place;
 use super::scope::Scope;
 use super::symbols::Symbols;
+use super::thread::NOT_SET;
 use super::thread::active_lanes;
 use super::value::{Failure, Outcome};
 use crate::workload::Buffers;
@@ -63,6 +64,8 @@ fn stopping_lane(
                 Ok(true) => return Some((lane, String::new())),
                 // A name that this kernel lacks, or an index out of range, is no reason to stop.
                 Ok(false) | Err(Failure::Absent(_)) => continue,
+                // Nor is a loop's counter, before the first round.
+                Err(Failure::Missing(NOT_SET)) => continue,
                 Err(Failure::Missing(why)) => format!("a value is {why}"),
                 Err(Failure::Mistake(error)) => error.message().to_owned(),
             };

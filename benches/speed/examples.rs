@@ -29,7 +29,8 @@ pub fn measure(folder: &Path) {
         "Functional",
         "Functional, 2 threads",
         "Functional, vector ÷ scalar",
-        "Time with `--check memory,race` ÷ functional",
+        "Time with `--check race` ÷ functional",
+        "With `--check memory,race`",
         "Speed of replay ÷ timed",
         "Trace bytes a warp instruction",
     ]);
@@ -50,20 +51,22 @@ pub fn measure(folder: &Path) {
                 run("--jobs 1 --functional"),
                 run("--jobs 2 --functional"),
                 run("--jobs 1 --functional --simd scalar"),
+                run("--jobs 1 --functional --check race"),
                 run("--jobs 1 --functional --check memory,race"),
                 "replay example.trace --jobs 1".into(),
             ],
         );
-        let [live, functional, scalar, checked, replay] = [0, 2, 4, 5, 6];
+        let [live, functional, scalar, races, checked, replay] = [0, 2, 4, 5, 6, 7];
         let rates = [0, 1, 2, 3]
             .map(|index| rounds.median(|runs| instructions / runs[index].simulating() / 1e6));
         let ratios = [
             rounds.gain(functional, scalar),
+            rounds.gain(functional, races),
             rounds.gain(functional, checked),
             rounds.gain(replay, live),
             bytes / instructions,
         ];
-        table.add(name, [rates, ratios].concat());
+        table.add(name, [&rates[..], &ratios].concat());
     }
     println!("\n## The examples");
     table.print();

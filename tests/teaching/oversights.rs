@@ -48,6 +48,15 @@ fn each_use_of_an_unset_variable_is_reported_by_name() {
 }
 
 #[test]
+fn a_file_is_checked_whatever_its_name() {
+    let folder = Folder::new();
+    folder.write("Übung-测.cu", UNSET);
+    let (_, json) = run(&folder, "exec Übung-测.cu -d gtx480-plus --functional --check memory", "");
+    assert_lists(&json["defects"], "uninitialised", &marked(UNSET, "reported"));
+    assert_eq!(json["defects"][0]["file"], "Übung-测.cu");
+}
+
+#[test]
 fn the_compiler_warns_of_a_plain_case_in_every_run() {
     let folder = Folder::new();
     folder.write("unset.cu", UNSET);

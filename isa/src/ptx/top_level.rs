@@ -90,7 +90,7 @@ pub fn annotation(cursor: &mut Cursor<'_>, ast: &mut Ast) -> Result<bool> {
         if cursor.token == Token::Text {
             path = cursor.advance();
         }
-        ast.files.insert(number, path.trim_matches('"').to_owned());
+        ast.files.insert(number, file_name(path.trim_matches('"')));
         cursor.skip_line();
     } else if cursor.eat(".pragma") {
         cursor.list(";", |cursor| cursor.take(Token::Text, "a pragma in quotes"))?;
@@ -101,6 +101,19 @@ pub fn annotation(cursor: &mut Cursor<'_>, ast: &mut Ast) -> Result<bool> {
         return Ok(cursor.eat(";"));
     }
     Ok(true)
+}
+
+/// Compilers write each byte beyond ASCII in octal. Other backslashes belong to Windows's paths.
+fn file_name(written: &str) -> String {
+    let mut parts = written.split('\\');
+    let mut bytes = Vec::from(parts.next().unwrap_or_default());
+    for part in parts {
+        match part.get(..3).and_then(|digits| u8::from_str_radix(digits, 8).ok()) {
+            Some(byte @ 0x80..) => bytes.extend([byte].iter().chain(&part.as_bytes()[3..])),
+            _ => bytes.extend(b"\\".iter().chain(part.as_bytes())),
+        }
+    }
+    String::from_utf8(bytes).unwrap_or_else(|_| written.to_owned())
 }
 
 fn declare(ast: &mut Ast, variable: Variable) -> Result<()> {

@@ -9,13 +9,17 @@ pub type Place = (u32, u32);
 
 pub struct DebugInfo<'a> {
     nodes: HashMap<&'a str, &'a str>,
+    file_names: HashMap<&'a str, String>,
 }
 
 impl<'a> DebugInfo<'a> {
     /// `lines` are those of a module.
     pub fn new(lines: &'a [String]) -> Self {
         let nodes = lines.iter().filter(|line| line.starts_with('!'));
-        Self { nodes: nodes.filter_map(|line| line.split_once(" = ")).collect() }
+        let nodes = nodes.filter_map(|line| line.split_once(" = ")).collect();
+        let info = Self { nodes, file_names: HashMap::new() };
+        let name = |file| Some((file, info.text(file, "filename")?));
+        Self { file_names: info.all("DIFile").into_iter().filter_map(name).collect(), ..info }
     }
 
     /// The `DILocation` of a node such as `!DILocation(line: 3, column: 9, scope: !5)`.
@@ -42,7 +46,8 @@ impl<'a> DebugInfo<'a> {
 
     /// A field that is a string, in which `\C3` stands for a byte.
     pub fn text(&self, node: &str, name: &str) -> Option<String> {
-        let mut parts = self.field(node, name)?.trim_matches('"').split('\\');
+        let text = self.field(node, name)?.trim_matches('"').replace(r"\\", r"\5C");
+        let mut parts = text.split('\\');
         let mut bytes = Vec::from(parts.next()?);
         for part in parts {
             let byte = part.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok());
@@ -95,13 +100,13 @@ impl<'a> DebugInfo<'a> {
     }
 
     /// The name of the file that a location, a scope or a variable is in.
-    pub fn file_of(&self, node: &str) -> Option<&'a str> {
+    pub fn file_of(&self, node: &str) -> Option<&str> {
         let file = self.field(node, "file");
         let file = file.or_else(|| self.field(self.field(node, "scope")?, "file"))?;
-        Some(self.field(file, "filename")?.trim_matches('"'))
+        self.file_names.get(file).map(String::as_str)
     }
 
-    pub fn file_and_line(&self, instruction: &IrInstruction) -> Option<(&'a str, u32)> {
+    pub fn file_and_line(&self, instruction: &IrInstruction) -> Option<(&str, u32)> {
         let location = instruction.attached("!dbg")?;
         Some((self.file_of(location)?, self.number(location, "line").filter(|&line| line > 0)?))
     }

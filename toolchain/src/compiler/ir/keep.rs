@@ -97,7 +97,7 @@ fn add_anchors(function: &mut Function, info: &DebugInfo<'_>) {
 }
 
 /// Anchors the first instruction of each line but those that are `met` already.
-fn anchor_block<'a>(block: &mut Block, mut met: HashSet<(&'a str, u32)>, info: &DebugInfo<'a>) {
+fn anchor_block<'a>(block: &mut Block, mut met: HashSet<(&'a str, u32)>, info: &'a DebugInfo<'_>) {
     for found in std::mem::take(&mut block.instructions) {
         let (line, is_code) =
             (info.file_and_line(&found), found.opcode() != "phi" && !found.is_annotation());

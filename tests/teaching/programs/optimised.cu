@@ -83,7 +83,7 @@ __global__ void branches(const int *in, int *out, int n) {
   int low = value & 255, high = value >> 3;
   unsigned char byte = value * 7;
   bool is_big = high > 4;
-  int last_seen = t;
+  int last_seen = t;  // NOLINT: it is there to be optimised away.
   if (is_big) last_seen = 1;
   for (int k = 0; k < t % 3; k++) last_seen += 2;
   if (t == 30) return;

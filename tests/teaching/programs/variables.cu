@@ -47,7 +47,7 @@ __global__ void kinds(Body *bodies, const int *numbers, float4 *out, Range range
   long long wide = total * number;
   double precise = number / 8.0;
   bool is_odd = number & 1;
-  int unused = number * 77;
+  int unused = number * 77;  // NOLINT: only `-G` keeps it.
   int table[6];
   for (int k = 0; k < 6; k++) table[k] = numbers[k] + e;
   twice(number);

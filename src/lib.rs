@@ -50,6 +50,9 @@ pub mod compare;
 #[cfg(feature = "workloads")]
 #[doc(hidden)]
 pub mod files;
+#[cfg(feature = "reports")]
+#[doc(hidden)]
+pub mod gpgpu_sim;
 #[cfg(feature = "workloads")]
 #[doc(hidden)]
 pub mod replay;
@@ -76,7 +79,7 @@ pub use fermisim_sim::policies;
 pub use fermisim_sim::{AddressMode, ChannelType, Filter, Texture, TextureLayout};
 pub use fermisim_sim::{
     Arg, BitFlips, BlockResources, ComputeCapability, CopyReport, Device, Dim3, Error, ErrorKind,
-    Event, Finding, Gpu, HotLine, Kernel, KernelReport, Launch, Limiter, MigrationReport, Module,
-    Occupancy, Options, Parameter, Pointer, Progress, RangeReport, Report, Result, Sampled, Simd,
-    Stream, Wait, occupancy,
+    Event, Finding, Gpu, HotLine, Kernel, KernelReport, Launch, Launches, Limiter, MigrationReport,
+    Module, Occupancy, Options, Parameter, Pointer, Progress, RangeReport, Report, Result, Sampled,
+    Simd, Stream, Wait, occupancy,
 };

@@ -6,5 +6,5 @@
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
-    fermisim::cli::main()
+    fermisim::cli::main(&std::env::args_os().collect::<Vec<_>>()).into()
 }

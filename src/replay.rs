@@ -24,10 +24,11 @@ pub fn gpu_for(trace: &Trace, device: &Device, mut options: Options) -> Result<G
     Gpu::with_options(device, &options)
 }
 
-/// Its warnings go to `show_warning` before it runs.
+/// Its warnings go to `show_warning` as soon as they are known.
 pub fn simulate(trace: &Trace, gpu: &mut Gpu, show_warning: impl Fn(&Error)) -> Result<Outcome> {
-    let (make_calls, warnings) = gpu.prepare_replay(&trace.program, trace.source())?;
-    warnings.iter().for_each(show_warning);
-    let warnings = warnings.iter().map(Problem::from).collect();
-    Ok(Outcome { warnings, ..Outcome::measure(gpu, make_calls)? })
+    let (make_calls, mut warnings) = gpu.prepare_replay(&trace.program, trace.source())?;
+    warnings.iter().for_each(&show_warning);
+    let outcome = Outcome::measure(gpu, make_calls)?;
+    warnings.extend(gpu.driver().unmatched_choices().into_iter().inspect(show_warning));
+    Ok(Outcome { warnings: warnings.iter().map(Problem::from).collect(), ..outcome })
 }

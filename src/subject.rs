@@ -31,40 +31,37 @@ impl Subject {
         if let Self::Workload(workload) = self { Some(workload) } else { None }
     }
 
-    /// Changes when what is simulated does.
-    pub fn fingerprint<'a>(&self, devices: impl Iterator<Item = &'a Device>) -> Result<String> {
+    /// The PTX that a workload runs on `device`.
+    pub fn code(&self, device: &Device) -> Result<Option<String>> {
+        let Some(workload) = self.workload() else { return Ok(None) };
+        Ok(workload.module_text(device.reported_capability())?.map(|(_, ptx)| ptx))
+    }
+
+    /// Changes when anything else does that is simulated.
+    pub fn fingerprint(&self) -> Result<String> {
         match self {
-            Self::Workload(workload) => {
-                workload.fingerprint(devices.map(Device::reported_capability).collect())
-            }
+            Self::Workload(workload) => workload.fingerprint(),
             Self::Trace(trace) => Ok(trace.checksum.to_string()),
         }
     }
 
-    /// Warnings about a trace go to `show_warning`.
-    pub fn simulate(
-        &self,
-        device: &Device,
-        options: &Options,
-        show_warning: impl Fn(&Error),
-    ) -> Result<Outcome> {
+    pub fn gpu(&self, device: &Device, options: &Options) -> Result<Gpu> {
+        match self {
+            Self::Workload(_) => Gpu::with_options(device, options),
+            Self::Trace(trace) => replay::gpu_for(trace, device, options.clone()),
+        }
+    }
+
+    /// Runs on a GPU from [`Self::gpu`]. A wrong result is an error.
+    pub fn simulate(&self, gpu: &mut Gpu, show_warning: impl Fn(&Error)) -> Result<Outcome> {
         let workload = match self {
             Self::Workload(workload) => workload,
-            Self::Trace(trace) => {
-                return replay::simulate(
-                    trace,
-                    &mut replay::gpu_for(trace, device, options.clone())?,
-                    show_warning,
-                );
-            }
+            Self::Trace(trace) => return replay::simulate(trace, gpu, show_warning),
         };
-        let mut gpu = Gpu::with_options(device, options)?;
-        let buffers = workload.set_up(&mut gpu)?;
-        let outcome = Outcome::measure(&mut gpu, |gpu| workload.issue(gpu, &buffers))?;
-        workload
-            .check(&mut gpu, &buffers)?
-            .into_iter()
-            .find_map(|check| check.failure)
-            .map_or(Ok(outcome), Err)
+        let buffers = workload.set_up(gpu)?;
+        let outcome = Outcome::measure(gpu, |gpu| workload.issue(gpu, &buffers))?;
+        gpu.driver().unmatched_choices().iter().for_each(show_warning);
+        let failure = workload.check(gpu, &buffers)?.into_iter().find_map(|check| check.failure);
+        failure.map_or(Ok(outcome), Err)
     }
 }

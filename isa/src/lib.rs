@@ -23,6 +23,7 @@ pub use diagnostic::{Diagnostic, Position, Problem, did_you_mean};
 pub use features::{Feature, Features, InstructionSet};
 pub use module::{Module, Relocation, Symbol, Target};
 pub use ptx::marks::{MARK_PRAGMA, SYMBOLS_PRAGMA, VARIABLES_PRAGMA};
+pub use ptx::producer::{clang_pragma, clang_versions};
 pub use ptx::types::Type;
 
 /// Threads in a warp, which PTX calls `WARP_SZ`.

@@ -23,7 +23,7 @@ pub use device::{AddressMode, ChannelType, Filter, Texture, TextureLayout};
 pub use device::{BlockResources, Device, Limiter, Occupancy, Parameter, occupancy};
 pub use fermisim_isa::ComputeCapability;
 pub use fermisim_warp::Simd;
-pub use host::{Arg, Event, Gpu, Launch, Options, Stream, driver};
+pub use host::{Arg, Event, Gpu, Launch, Launches, Options, Stream, driver};
 pub use kernel::{Kernel, Module};
 pub use report::{
     BitFlips, CopyReport, Finding, HotLine, KernelReport, MigrationReport, RangeReport, Report,
@@ -46,10 +46,11 @@ pub mod policies {
 /// profiles cost nothing until they are attached. None of this is a stable interface.
 pub mod probe {
     pub use crate::base::{AccessSample, Checks, Counter, Defect, DefectKind, Issue, Sample};
+    pub use crate::base::{Interval, Population, Series};
     pub use crate::base::{Pass, PassKind, Stall, Statistics, Tally, WarpSlot};
     pub use crate::chip::{Debugger, Journal, Paused, SharedDebugger};
     pub use crate::host::{Flips, Probes};
     pub use crate::kernel::Line;
-    pub use crate::report::Profile;
+    pub use crate::report::{Profile, Totals};
     pub use crate::sm::{PathView, Trouble, Waiting, WarpId, WarpView};
 }

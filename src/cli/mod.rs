@@ -8,7 +8,7 @@ mod terminal;
 use crate::{ErrorKind, Result};
 use clap::{CommandFactory, Parser, Subcommand};
 use fermisim_toolchain::cleanup;
-use std::process::ExitCode;
+use std::ffi::OsString;
 
 /// A fast, cycle-approximate simulator of NVIDIA's G80, GT200 and Fermi GPUs.
 #[derive(Parser)]
@@ -33,7 +33,7 @@ Exit codes: 0 success; 1 the simulated program is at fault, or the device refuse
 #[derive(Subcommand)]
 #[command(defer = true)]
 enum Command {
-    /// List the boards, or show one's parameters
+    /// List the boards, show one's parameters, or import one from GPGPU-Sim
     Devices(commands::devices::Arguments),
     /// Work out how many blocks fit on an SM, and what limits them
     Occupancy(commands::occupancy::Arguments),
@@ -50,7 +50,7 @@ enum Command {
     /// Look into, print or import traces
     #[command(subcommand)]
     Trace(commands::trace::Command),
-    /// Run a workload or trace across devices and parameter values, to CSV or JSON lines
+    /// Run programs, workloads or traces across devices, parameters and macros, to a table or a plot
     Sweep(commands::sweep::Arguments),
     /// Compile a module and show its kernels' registers, spills and instructions
     Inspect(commands::inspect::Arguments),
@@ -66,7 +66,7 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
-fn run(command: Command) -> Result<ExitCode> {
+fn run(command: Command, command_line: &[OsString]) -> Result<u8> {
     match command {
         Command::Devices(arguments) => commands::devices::run(&arguments),
         Command::Occupancy(arguments) => commands::occupancy::run(&arguments),
@@ -76,7 +76,7 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Compare(arguments) => commands::compare::run(&arguments),
         Command::Debug(arguments) => return commands::debug::run(&arguments),
         Command::Trace(command) => commands::trace::run(&command),
-        Command::Sweep(arguments) => commands::sweep::run(&arguments),
+        Command::Sweep(arguments) => commands::sweep::run(&arguments, command_line),
         Command::Inspect(arguments) => commands::inspect::run(&arguments),
         Command::Cc(arguments) => return commands::cc::run(&arguments),
         Command::Doctor(arguments) => return commands::doctor::run(&arguments),
@@ -88,19 +88,20 @@ fn run(command: Command) -> Result<ExitCode> {
             terminal::print(&script)
         }
     }
-    .map(|()| ExitCode::SUCCESS)
+    .map(|()| 0)
 }
 
-pub fn main() -> ExitCode {
-    cleanup::start();
+/// Runs `command_line`, whose first word is the command's own name, and returns the exit code.
+pub fn main(command_line: &[OsString]) -> u8 {
+    cleanup::start(command_line);
     if cfg!(panic = "abort") {
         cleanup::finish_on_panic();
     }
-    let result = run(Arguments::parse().command);
+    let result = run(Arguments::parse_from(command_line).command, command_line);
     cleanup::finish();
     result.unwrap_or_else(|error| {
         terminal::warn(&format!("error: {error}"));
-        ExitCode::from(if error.kind() == ErrorKind::Input { 2 } else { 1 })
+        if error.kind() == ErrorKind::Input { 2 } else { 1 }
     })
 }
 

@@ -1,10 +1,12 @@
 //! Reading and writing the user's files.
 
 mod destination;
+mod device;
 mod ledger;
 mod new_file;
 
 pub use destination::Destination;
+pub use device::{default_device, find_device};
 pub use ledger::{note_compiler_inputs, note_inputs};
 pub use new_file::NewFile;
 

@@ -31,7 +31,7 @@ pub fn text(report: &History, profiles: &[Profile]) -> String {
     let Some(first) = report.findings.first() else {
         let is_timed = profiles.iter().any(|profile| profile.cycles > 0);
         let none = "\nFindings  none: no fix that fermisim knows would save much time\n";
-        return if is_timed { none.into() } else { String::new() };
+        return if is_timed && !report.partial { none.into() } else { String::new() };
     };
     let is_only_kernel =
         profiles.iter().all(|each| each.kernel.name() == profiles[0].kernel.name());

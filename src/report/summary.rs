@@ -1,10 +1,9 @@
 //! A run's results for people: time, occupancy, and where the cycles went.
 
-use super::{count, duration, findings, limiters, plain, timeline};
+use super::{KernelTotals, count, duration, findings, limiters, plain, timeline};
 use crate::outcome::Outcome;
-use crate::{BitFlips, Device, KernelReport};
+use crate::{BitFlips, Device};
 use fermisim_sim::probe::Profile;
-use std::collections::BTreeMap;
 
 /// Kernels that are shown in full; the rest get a line each.
 const DETAILED_KERNELS: usize = 6;
@@ -33,57 +32,6 @@ pub fn meaning(stall: &str) -> &str {
     }
 }
 
-/// The launches of one kernel, summed.
-struct Launches<'a> {
-    count: u64,
-    cycles: u64,
-    us: f64,
-    counters: BTreeMap<&'static str, u64>,
-    stalls: BTreeMap<&'static str, u64>,
-    /// The launch whose shape and occupancy stand for all.
-    longest: &'a KernelReport,
-}
-
-impl<'a> Launches<'a> {
-    /// For each kernel's name, in the order of their first launches.
-    fn by_kernel(profiles: &'a [Profile], device: &Device, timed: bool) -> Vec<Self> {
-        let mut profiles: Vec<&Profile> = profiles.iter().collect();
-        profiles.sort_by_key(|profile| profile.first_launch);
-        let (mut groups, mut places) = (Vec::new(), BTreeMap::new());
-        for profile in profiles {
-            let place = *places.entry(profile.kernel.name()).or_insert(groups.len());
-            if place == groups.len() {
-                let ((counters, stalls), longest) = (Default::default(), &profile.longest);
-                groups.push(Self { count: 0, cycles: 0, us: 0.0, counters, stalls, longest });
-            }
-            groups[place].add(profile, device, timed);
-        }
-        groups
-    }
-
-    fn add(&mut self, profile: &'a Profile, device: &Device, timed: bool) {
-        self.count += profile.launches;
-        self.cycles += profile.cycles;
-        self.us = self.cycles as f64 / device.shader_mhz;
-        for (name, count) in profile.totals().counters(device, timed) {
-            *self.counters.entry(name).or_default() += count;
-        }
-        if timed {
-            for (name, slots) in profile.totals().stalls(device) {
-                *self.stalls.entry(name).or_default() += slots;
-            }
-        }
-        let length = |launch: &KernelReport| (launch.cycles, launch.warp_instructions);
-        if length(&profile.longest) > length(self.longest) {
-            self.longest = &profile.longest;
-        }
-    }
-
-    fn counter(&self, name: &str) -> u64 {
-        self.counters.get(name).copied().unwrap_or(0)
-    }
-}
-
 fn percent(part: u64, whole: u64) -> f64 {
     100.0 * part as f64 / whole.max(1) as f64
 }
@@ -91,6 +39,23 @@ fn percent(part: u64, whole: u64) -> f64 {
 pub fn shape(extents: [u32; 3]) -> String {
     let used = extents.iter().rposition(|&extent| extent != 1).unwrap_or(0);
     extents[..=used].iter().map(u32::to_string).collect::<Vec<_>>().join("×")
+}
+
+/// What the figures leave out, if anything.
+pub fn coverage(Outcome { report, .. }: &Outcome) -> Vec<String> {
+    let (all, skipped) = (report.kernels.len(), report.skipped_launches());
+    let partial = "Partial: a limit has cut the run short, and the figures are those until then";
+    let chosen = format!(
+        "Chosen launches: {} of {} are timed, and the others take no time",
+        count((all - skipped) as u64),
+        count(all as u64)
+    );
+    report
+        .partial
+        .then(|| partial.into())
+        .into_iter()
+        .chain((skipped > 0).then_some(chosen))
+        .collect()
 }
 
 pub fn text(outcome: &Outcome, profiles: &[Profile]) -> String {
@@ -107,7 +72,9 @@ pub fn text(outcome: &Outcome, profiles: &[Profile]) -> String {
         text += &format!("Sampled: each time, stall and cache figure is {sampled}\n");
     }
 
-    let groups = Launches::by_kernel(profiles, device, !functional);
+    text.extend(coverage(outcome).into_iter().map(|sentence| sentence + "\n"));
+
+    let groups = KernelTotals::by_kernel(profiles, device, !functional);
     let mut by_time: Vec<u64> = groups.iter().map(|launches| launches.cycles).collect();
     by_time.sort_unstable_by(|a, b| b.cmp(a));
     for launches in &groups {
@@ -137,8 +104,10 @@ pub fn text(outcome: &Outcome, profiles: &[Profile]) -> String {
     }
     if !functional {
         let sampled = report.sampled.map_or(String::new(), |sampled| format!(", {sampled}"));
-        text += &format!("Total     {}{sampled}\n", duration(report.time_us));
+        let partial = if report.partial { ", partial" } else { "" };
+        text += &format!("Total     {}{sampled}{partial}\n", duration(report.time_us));
     }
+    text += &format!("Tools     {}\n", outcome.versions);
     let (rate, threads) = (
         host.warp_instructions_per_second / 1e6,
         if host.threads == 1 { "thread" } else { "threads" },
@@ -149,7 +118,7 @@ pub fn text(outcome: &Outcome, profiles: &[Profile]) -> String {
     )
 }
 
-fn heading(launches: &Launches<'_>, functional: bool) -> String {
+fn heading(launches: &KernelTotals<'_>, functional: bool) -> String {
     let (kernel, instructions) = (launches.longest, launches.counter("warp_instructions"));
     let repeats = if launches.count > 1 {
         format!(", the longest of {} launches", launches.count)
@@ -158,8 +127,9 @@ fn heading(launches: &Launches<'_>, functional: bool) -> String {
     };
     let mut name: String = kernel.display_name.chars().take(NAME_CHARACTERS).collect();
     name.extend((name.len() < kernel.display_name.len()).then_some('…'));
+    let partial = if launches.is_partial { ", cut short" } else { "" };
     let mut text = format!(
-        "\n{} <<<{}, {}>>>{repeats}\n",
+        "\n{} <<<{}, {}>>>{repeats}{partial}\n",
         plain(&name),
         shape(kernel.grid),
         shape(kernel.block)
@@ -193,7 +163,7 @@ fn heading(launches: &Launches<'_>, functional: bool) -> String {
     )
 }
 
-fn memory(launches: &Launches<'_>, device: &Device) -> String {
+fn memory(launches: &KernelTotals<'_>, device: &Device) -> String {
     let counter = |name: &str| launches.counter(name);
     let mut text = String::new();
     if counter("global_bytes_moved") > 0 {
@@ -237,7 +207,7 @@ fn memory(launches: &Launches<'_>, device: &Device) -> String {
     text
 }
 
-fn slots(launches: &Launches<'_>) -> String {
+fn slots(launches: &KernelTotals<'_>) -> String {
     let mut stalls: Vec<(&str, u64)> =
         launches.stalls.iter().map(|(reason, &slots)| (meaning(reason), slots)).collect();
     stalls.sort_by_key(|&(_, slots)| !slots);

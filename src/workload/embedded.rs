@@ -34,11 +34,14 @@ pub fn is_example(path: &Path, text: &str) -> bool {
 }
 
 /// A copied example runs its PTX, so that it needs no compiler, until its source is edited or `-G`
-/// asks for other code.
+/// or `-D` asks for other code.
 pub fn source_to_compile(module: &Path, ptx: &str, build: &BuildOptions) -> Option<PathBuf> {
     let source = module.with_extension("cu");
     let is_unchanged = || files::read_text(&source).is_ok_and(|text| is_example(&source, &text));
-    let is_stale = || build.variables == Variables::Kept || !is_unchanged();
+    let is_users = |define: &String| !define.starts_with("__FERMISIM");
+    let is_stale = || {
+        build.variables == Variables::Kept || build.defines.iter().any(is_users) || !is_unchanged()
+    };
     (is_example(module, ptx) && source.is_file() && is_stale()).then_some(source)
 }
 

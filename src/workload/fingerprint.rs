@@ -3,7 +3,7 @@
 use super::spec::Value;
 use super::{Home, Workload};
 use crate::files::cannot;
-use crate::{ComputeCapability, Error, Result};
+use crate::{Error, Result};
 use digest_io::IoWrapper;
 use sha2::{Digest, Sha256};
 use std::collections::BTreeSet;
@@ -25,13 +25,9 @@ impl Workload {
         names
     }
 
-    /// Its text, its PTX for each of `capabilities`, and the digests of its data files.
-    pub fn fingerprint(&self, capabilities: BTreeSet<ComputeCapability>) -> Result<String> {
-        let mut modules = Vec::new();
-        for capability in capabilities {
-            modules.push(self.module_text(capability)?.map(|(_, ptx)| ptx));
-        }
-        let mut fingerprint = format!("{}{modules:?}", self.source.text);
+    /// Its text, and the digests of its data files.
+    pub fn fingerprint(&self) -> Result<String> {
+        let mut fingerprint = self.source.text.clone();
         for name in self.data_files() {
             let mut digest = IoWrapper(Sha256::new());
             std::io::copy(&mut self.home.open(name)?.0, &mut digest)

@@ -13,6 +13,7 @@ mod textures;
 
 pub use buffers::Buffers;
 pub use fermisim_bulk::values::{Element, Number};
+pub use fingerprint::DataStamps;
 
 use crate::build_error::from_toolchain;
 use crate::files;
@@ -71,6 +72,15 @@ impl Home {
             None => Ok((name, ptx)),
         }
     }
+}
+
+/// How to compile for `device`, before the user's own options.
+pub fn build_options(device: &Device) -> BuildOptions {
+    let capability = device.reported_capability();
+    // It is an ordinary load in the PTX, so only the headers can refuse it.
+    let lacks_ldg = !device.read_only_loads && capability != device.cc;
+    let defines = lacks_ldg.then(|| "__FERMISIM_WITHOUT_LDG".into()).into_iter().collect();
+    BuildOptions { capability, defines, ..BuildOptions::default() }
 }
 
 /// A module's name, for errors, and its PTX. Source code is compiled as `build` says.
@@ -170,6 +180,17 @@ impl Workload {
             }
             Home::Embedded => Sources::default(),
         }
+    }
+
+    /// Whether its module is compiled from source, so that macros can change it.
+    pub fn has_source(&self) -> bool {
+        let (Home::Folder(folder), Some(name)) = (&self.home, &self.spec.module) else {
+            return false;
+        };
+        let path = folder.join(name.get_ref());
+        let is_copied_example =
+            |ptx: String| embedded::source_to_compile(&path, &ptx, &self.build).is_some();
+        compiler::is_device_source(&path) || files::read_text(&path).is_ok_and(is_copied_example)
     }
 
     pub fn description(&self) -> &str {

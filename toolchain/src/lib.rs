@@ -10,9 +10,11 @@ pub mod device_link;
 mod error;
 pub mod fatbin;
 mod lines;
+mod own_command;
 mod program;
 
 pub use compiler::{BuildOptions, RuntimeLibrary, Toolchain, Variables};
 pub use error::{Error, Location, Result};
 pub use lines::source_lines;
+pub use own_command::{own_command, set_own_command};
 pub use program::prepare_program;

@@ -148,7 +148,15 @@ interface Problem {
   help: string | null;
 }
 
+/** Counters over time, by the columns of `--counters`. Null is where there was nothing to measure. */
+type Series = { start_us: number[]; end_us: number[] } & Record<string, (number | null)[]>;
+
 interface Run {
+  /** Sentences that say what the figures leave out. */
+  coverage: string[];
+  partial: boolean;
+  versions: string;
+  series: Series;
   device: Device;
   functional: boolean;
   /** In a sampled run, how much was timed. */

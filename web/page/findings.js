@@ -85,7 +85,9 @@ export function drawFindings({ run, select }) {
   if (run.findings.length === 0) {
     const why = run.functional
       ? "A functional run has no cycles to save."
-      : "No fix was found that would save much time.";
+      : run.partial
+ ? "What a fix would save can only be told of launches that ran to their end."
+ : "No fix was found that would save much time.";
     return {
       nodes: [
         note(run.kernels.length === 0 && run.errors.length > 0 ? "The run failed before it had any." : why),

@@ -3,6 +3,7 @@
 
 import { drawAccesses } from "./accesses.js";
 import { fillBar, followBar, startBar } from "./bar.js";
+import { drawCounters } from "./counters.js";
 import { fixed, html, note, put } from "./dom.js";
 import { drawFill } from "./fill.js";
 import { drawFindings } from "./findings.js";
@@ -18,7 +19,7 @@ import { drawTimeline } from "./timeline.js";
 import { counted, duration, listed } from "./words.js";
 
 /** By the id of its section. These are about the whole run, and need no kernel. @type {Record<string, (stage: Stage) => View>} */
-const RUN_VIEWS = { findings: drawFindings, streams: drawStreams, sampled: drawSampled };
+const RUN_VIEWS = { findings: drawFindings, streams: drawStreams, counters: drawCounters, sampled: drawSampled };
 
 /** These are drawn again for each kernel. @type {Record<string, (stage: Stage) => View>} */
 const KERNEL_VIEWS = {
@@ -32,6 +33,8 @@ const KERNEL_VIEWS = {
 
 const ALL_VIEWS = { ...RUN_VIEWS, ...KERNEL_VIEWS };
 const STEP_MILLISECONDS = 100;
+/** In a notebook the page is a frame’s text, and has no address to change. */
+const HAS_ADDRESS = location.protocol !== "about:";
 
 /** @type {() => number} */
 const contentWidth = () => fixed("#findings > div").clientWidth;
@@ -52,7 +55,8 @@ class Page {
     const selected = changed(this.run, this.selected, change);
     const address = addressOf(this.run, selected);
     const isSame = address === addressOf(this.run, this.selected);
-    const write = () => history[isStep || isSame ? "replaceState" : "pushState"]("visited", "", address);
+    const write = () =>
+      HAS_ADDRESS && history[isStep || isSame ? "replaceState" : "pushState"]("visited", "", address);
     // Browsers refuse to change the address as often as a held key repeats.
     clearTimeout(this.pendingStep);
     if (isStep) this.pendingStep = window.setTimeout(write, STEP_MILLISECONDS);
@@ -99,7 +103,7 @@ class Page {
     this.show(selectedBy(this.run, location.hash, Object.keys(ALL_VIEWS)));
     // After Back or a reload, the browser returns to where the reader was.
     if (history.state === null) this.goToView();
-    history.replaceState("visited", "");
+    if (HAS_ADDRESS) history.replaceState("visited", "");
   }
 }
 
@@ -112,9 +116,10 @@ function showHeader(run) {
   put(fixed("#title"), [document.title]);
   put(fixed("#overview"), [
     html("strong", {}, run.functional ? "A functional run" : `${duration(run.us)} in all`),
-    `, simulated by fermisim. Compute capability ${device.cc}, ${counted(device.sms, "SM")} at ${device.mhz} MHz, ` +
+    `, simulated by ${run.versions}. Compute capability ${device.cc}, ${counted(device.sms, "SM")} at ${device.mhz} MHz, ` +
       `DRAM at ${device.gbs} GB/s.`,
     run.estimate === null ? null : ` Each time, stall and cache figure is ${run.estimate}.`,
+    ...run.coverage.map((sentence) => html("strong", {}, ` ${sentence}.`)),
   ]);
   put(fixed("#problems"), drawProblems(run));
   explainTerms(fixed("header"));

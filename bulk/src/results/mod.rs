@@ -3,6 +3,7 @@
 pub mod outcome;
 pub mod perfetto;
 mod problems;
+pub mod series;
 pub mod side;
 pub mod text;
 pub mod timeline;

@@ -2,10 +2,12 @@
 
 pub use super::problems::Problem;
 
+use super::text::plain;
 use fermisim_sim::driver::History;
-use fermisim_sim::probe::Defect;
+use fermisim_sim::probe::{Defect, Series};
 use fermisim_sim::{Device, Error, Gpu, Result};
 use serde::Serialize;
+use std::fmt;
 use std::io::{self, BufWriter, Write};
 use std::time::{Duration, Instant};
 
@@ -22,9 +24,38 @@ pub struct Outcome {
     pub defects: Vec<Defect>,
     pub errors: Vec<Problem>,
     pub warnings: Vec<Problem>,
+    pub versions: Versions,
     pub host: Host,
     #[serde(skip)]
     pub device: Device,
+    /// It is empty unless counters over time were asked for.
+    #[serde(skip)]
+    pub series: Series,
+}
+
+/// The tools on which a result depends.
+#[derive(Serialize)]
+pub struct Versions {
+    pub fermisim: &'static str,
+    /// Whichever compiled the kernels, if their PTX says. Several have commas between.
+    pub clang: Option<String>,
+}
+
+impl Versions {
+    pub fn of(gpu: &mut Gpu) -> Self {
+        let all: Vec<&str> = gpu.driver().compilers().iter().map(String::as_str).collect();
+        Self {
+            fermisim: env!("CARGO_PKG_VERSION"),
+            clang: (!all.is_empty()).then(|| all.join(", ")),
+        }
+    }
+}
+
+impl fmt::Display for Versions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "fermisim {}", self.fermisim)?;
+        self.clang.iter().try_for_each(|clang| write!(f, ", clang {}", plain(clang)))
+    }
 }
 
 /// The comparison of a buffer with what a workload expects.
@@ -86,7 +117,8 @@ impl Outcome {
         let instructions: u64 =
             report.kernels.iter().map(|kernel| kernel.record.warp_instructions).sum();
         let defects = gpu.driver().defects().to_vec();
-        let options = gpu.options();
+        let series = gpu.driver().series().cloned().unwrap_or_else(|| Series::new(None));
+        let (versions, options) = (Versions::of(gpu), gpu.options());
         let host = Host {
             seconds,
             serial_seconds: busy.saturating_sub(divisible).as_secs_f64(),
@@ -102,6 +134,8 @@ impl Outcome {
             errors: defects.iter().map(Problem::from).collect(),
             warnings: Vec::new(),
             defects,
+            versions,
+            series,
             host,
             device: gpu.device().clone(),
         }

@@ -22,6 +22,8 @@ fn kind_of(error: &Error) -> &'static str {
     match (error.cause(), error.kind()) {
         (Some(Cause::Assertion), _) => "assertion",
         (Some(Cause::CycleLimit), _) => "max_cycles",
+        (Some(Cause::InstructionLimit), _) => "max_instructions",
+        (Some(Cause::NoLaunch), _) => "no_launch",
         (Some(Cause::Ecc), _) => "ecc",
         (Some(Cause::NearMiss), _) => "near_miss",
         (Some(Cause::LostOutput), _) => "lost_output",

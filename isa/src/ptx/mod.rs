@@ -8,6 +8,7 @@ mod expression;
 mod lexer;
 mod lines;
 pub mod marks;
+pub mod producer;
 mod top_level;
 pub mod types;
 

@@ -48,8 +48,8 @@ impl Messages {
         self.last_fault.is_some()
     }
 
-    pub fn has_hit_cycle_limit(&self) -> bool {
-        self.last_fault.as_ref().is_some_and(|fault| fault.cause() == Some(Cause::CycleLimit))
+    pub fn has_hit_limit(&self) -> bool {
+        self.last_fault.as_ref().is_some_and(Error::is_limit)
     }
 
     /// Takes the errors and the warnings. The checkers' defects are not among them.

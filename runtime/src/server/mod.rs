@@ -169,10 +169,13 @@ pub fn run<P: Process>(mut program: Command, mut gpu: Gpu, settings: Settings) -
     let mut messages = server.messages.lock();
     messages.tell_trouble(&mut gpu);
     leaks.into_iter().for_each(|leak| messages.tell_warning(leak));
+    if ends_well {
+        gpu.driver().unmatched_choices().into_iter().for_each(|miss| messages.tell_warning(miss));
+    }
     if !ends_well {
         gpu.driver().abandon();
     }
-    if let Some(signal) = status.signal().filter(|_| !messages.has_hit_cycle_limit()) {
+    if let Some(signal) = status.signal().filter(|_| !messages.has_hit_limit()) {
         let place = whereabouts.map_or(String::new(), |kernels| format!("; {kernels}"));
         let message = format!("the program was killed by signal {signal}{place}");
         messages.tell_fault(&Error::new(ErrorKind::Fault, message).because(Cause::Signal));
@@ -304,6 +307,6 @@ impl<P: Process> Server<P> {
         let waited = call.process.peer().waited;
         let Err(failure) = status else { return Some((0, waited)) };
         let code = P::explain(name, failure, &mut messages);
-        (!messages.has_hit_cycle_limit()).then_some((code, waited))
+        (!messages.has_hit_limit()).then_some((code, waited))
     }
 }

@@ -108,12 +108,12 @@ impl Unattended {
     /// The present silence, which may begin now.
     fn silence(&mut self, gpu: &mut Gpu) -> &mut Silence {
         self.silence.get_or_insert_with(|| {
-            let (spent, most) = (gpu.driver().busy_cycles(), gpu.options().max_cycles);
+            let (spent, left) = (gpu.driver().busy_cycles(), gpu.driver().cycles_left());
             Silence {
                 host_cycles: gpu.driver().host_cycles(),
                 since: Instant::now(),
                 slept: Duration::ZERO,
-                reserve: most.map_or(u64::MAX, |most| spent.midpoint(most)),
+                reserve: left.map_or(u64::MAX, |left| spent + left / 2),
                 began: None,
                 finished: None,
                 is_risky: false,
@@ -164,7 +164,7 @@ pub fn keep_watch(server: &Server<impl Process>) {
         drop(unattended);
         let mut messages = server.messages.lock();
         messages.tell_trouble(&mut gpu);
-        if messages.has_hit_cycle_limit() || messages.is_abandoned {
+        if messages.has_hit_limit() || messages.is_abandoned {
             drop(messages);
             server.kill_processes();
         }

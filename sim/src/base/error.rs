@@ -23,6 +23,7 @@ pub enum ErrorKind {
 pub enum Cause {
     Assertion,
     CycleLimit,
+    InstructionLimit,
     Ecc,
     /// A debugger or a signal has ended the run.
     Abandoned,
@@ -46,6 +47,8 @@ pub enum Cause {
     Leak,
     /// The program of a trace has asked something that the replay's device answers otherwise.
     ChangedAnswer,
+    /// A part of `--kernels` has matched no launch.
+    NoLaunch,
 }
 
 /// What went wrong, where, and what may mend it. It displays like a compiler's error.
@@ -167,6 +170,11 @@ impl Error {
     #[doc(hidden)]
     pub fn cause(&self) -> Option<Cause> {
         self.0.cause
+    }
+
+    /// Whether a limit of cycles or instructions has cut the run short.
+    pub fn is_limit(&self) -> bool {
+        matches!(self.0.cause, Some(Cause::CycleLimit | Cause::InstructionLimit))
     }
 
     /// Who is at fault.

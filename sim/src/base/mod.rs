@@ -5,6 +5,7 @@ mod dim3;
 mod error;
 mod pointer;
 mod sample;
+mod series;
 mod sizes;
 mod slots;
 mod statistics;
@@ -18,6 +19,7 @@ pub use dim3::{Dim3, triple};
 pub use error::{Cause, Error, ErrorKind, Result, SourceText};
 pub use pointer::Pointer;
 pub use sample::{AccessSample, Issue, Pass, PassKind, Sample};
+pub use series::{Interval, Population, Series};
 pub use sizes::{LINE_BYTES, MAX_REGISTERS, ROW_BYTES, SECTOR_BYTES, WHOLE_LINE};
 pub use slots::{BlockSlot, LaunchSlot, MAX_WARPS, PerWarp, WarpSet, WarpSlot, WarpSlots};
 pub use statistics::{

@@ -2,20 +2,21 @@
 
 use super::Chip;
 use super::journal::{Entry, Journal};
+use super::limits::Limits;
 use super::lockstep::{SharedDebugger, run_in_lockstep};
 use super::memory_system::MemorySystem;
+use super::meter::Meter;
 use super::sampling::{SampledLaunch, Sampler};
 use super::texture_clusters::share_texture_units;
 use super::work_distributor::WorkDistributor;
 use super::workers::Workers;
 use crate::base::{
-    Cause, Cycle, Defects, Error, ErrorKind, LaunchSlot, Result, SLOT_CYCLES, Sample, Statistics,
-    add_each,
+    Counter, Cycle, Defects, LaunchSlot, Result, SLOT_CYCLES, Sample, Statistics, add_each,
 };
 use crate::device::Device;
 use crate::kernel::Grid;
 use crate::memory::Mailbox;
-use crate::sm::{Arrival, Departure, GlobalRaces, Mode, Port, Sm, count_by_line, list_warps};
+use crate::sm::{Arrival, Departure, GlobalRaces, Mode, Port, Sm, count_by_line};
 use crate::trace::{Piece, Tracing};
 use fermisim_warp::Level;
 use smallvec::SmallVec;
@@ -51,6 +52,8 @@ pub struct Ended {
     pub sample: Option<Box<Sample>>,
     /// In a sampled run, the instructions whose time is an estimate.
     pub untimed_instructions: Option<u64>,
+    /// Whether a limit has cut it short.
+    pub is_partial: bool,
 }
 
 /// How far the oldest running kernel has come.
@@ -68,10 +71,13 @@ pub struct Progress {
 }
 
 pub struct ComputeEngine {
-    device: Arc<Device>,
+    pub(super) device: Arc<Device>,
+    pub(super) fidelity: Fidelity,
     pub(super) mode: Mode,
     pub(super) sampler: Option<Sampler>,
-    max_cycles: Cycle,
+    pub(super) limits: Limits,
+    /// Those of the launches that have ended.
+    pub(super) retired_instructions: u64,
     /// The start of the next quantum.
     pub now: Cycle,
     quantum: Cycle,
@@ -92,21 +98,19 @@ pub struct ComputeEngine {
     pub divisible_time: Duration,
     pub debugger: Option<SharedDebugger>,
     pub journal: Option<Journal>,
+    pub meter: Option<Box<Meter>>,
 }
 
 impl ComputeEngine {
-    pub fn new(
-        device: &Arc<Device>,
-        level: Level,
-        fidelity: Fidelity,
-        max_cycles: Option<Cycle>,
-    ) -> Self {
+    pub fn new(device: &Arc<Device>, level: Level, fidelity: Fidelity, limits: Limits) -> Self {
         let slots = device.concurrent_kernels as usize;
         Self {
             device: Arc::clone(device),
             mode: if fidelity == Fidelity::Functional { Mode::Untimed } else { Mode::Timed },
             sampler: (fidelity == Fidelity::Sampled).then(|| Sampler::new(device)),
-            max_cycles: max_cycles.unwrap_or(Cycle::MAX),
+            fidelity,
+            limits,
+            retired_instructions: 0,
             now: 0,
             quantum: device.quantum(),
             busy_cycles: 0,
@@ -121,6 +125,7 @@ impl ComputeEngine {
             divisible_time: Duration::ZERO,
             debugger: None,
             journal: None,
+            meter: None,
         }
     }
 
@@ -136,6 +141,16 @@ impl ComputeEngine {
     /// The caller's names for the launches that are running.
     pub fn running(&self) -> impl Iterator<Item = usize> {
         self.running.iter().flatten().map(|running| running.id)
+    }
+
+    pub(super) fn launches(&self) -> impl Iterator<Item = (LaunchSlot, &Running)> {
+        let slots = (0..).map(LaunchSlot).zip(&self.running);
+        slots.filter_map(|(slot, running)| Some((slot, running.as_ref()?)))
+    }
+
+    /// The whole chip is timed or not, so a launch that differs in that must wait for all others.
+    pub fn can_join(&self, grid: &Grid) -> bool {
+        self.launches().all(|(_, running)| running.grid.is_timed == grid.is_timed)
     }
 
     fn free_slot(&self) -> Option<usize> {
@@ -167,7 +182,7 @@ impl ComputeEngine {
             chip.memory_mut().compare_shared();
             journal.add(chip, Entry::Launch { id, grid: Arc::clone(&grid), earliest, is_urgent });
         }
-        self.make_way(chip);
+        self.make_way(chip, &grid);
         let earliest = earliest.max(self.now).next_multiple_of(SLOT_CYCLES);
         if self.is_idle() {
             self.now = earliest;
@@ -187,7 +202,7 @@ impl ComputeEngine {
         });
         self.fit_quantum(chip);
         self.deliver_blocks(|number, arrival| chip.sm(number).port().arriving.push(arrival));
-        self.begin_sampling(chip, slot);
+        self.begin_steering(chip, slot);
     }
 
     fn reads_texels(&self) -> bool {
@@ -229,6 +244,10 @@ impl ComputeEngine {
         );
         if let Some(journal) = &self.journal {
             journal.add(chip, Entry::Steps { count: 1, copy_rate });
+        }
+        let is_timed = self.mode == Mode::Timed;
+        if is_timed {
+            self.open_interval(chip);
         }
         match &self.debugger {
             Some(debugger) => run_in_lockstep(debugger, chip, &due, self.now..self.now + quantum)?,
@@ -273,32 +292,41 @@ impl ComputeEngine {
         }
         drop(mailboxes);
         let mut ports: SmallVec<[&mut Port; 32]> = sms.iter_mut().map(|sm| sm.port()).collect();
-        let elapsed = match self.mode {
-            Mode::Timed | Mode::Draining => quantum,
-            // The sampler says how long a turn has taken.
-            Mode::Untimed if self.sampler.is_some() => 0,
-            Mode::Untimed => {
-                let longest = ports.iter().map(|port| port.elapsed).max();
-                longest.unwrap_or(0).max(1).next_multiple_of(SLOT_CYCLES)
-            }
-        };
-        self.now += elapsed;
-        self.busy_cycles += elapsed;
+        self.let_time_pass(&ports);
         self.replace_blocks(&due, &mut ports);
         drop(ports);
         drop(sms);
         self.due = due;
 
+        let is_interval_over = is_timed && self.extend_interval(chip, quantum);
         self.retire_launches(chip);
+        if is_interval_over || self.is_idle() {
+            self.close_interval(chip);
+        }
         if self.journal.is_some() && !self.ended.is_empty() {
             chip.memory_mut().compare_shared();
         }
         self.steer(chip);
-        if self.busy_cycles > self.max_cycles {
-            Err(self.out_of_cycles(chip).because(Cause::CycleLimit))
-        } else {
-            Ok(())
-        }
+        self.check_limits(chip)
+    }
+
+    fn let_time_pass(&mut self, ports: &[&mut Port]) {
+        let (elapsed, moves_clock) = match self.mode {
+            Mode::Timed | Mode::Draining => (self.quantum, true),
+            // The sampler says how long a turn has taken.
+            Mode::Untimed if self.launches().any(|(_, running)| running.sampled.is_some()) => {
+                return;
+            }
+            Mode::Untimed => {
+                let longest = ports.iter().map(|port| port.elapsed).max();
+                // Among timed launches it takes no time, unless it may be waiting for the clock.
+                let moves_clock = self.fidelity == Fidelity::Functional
+                    || self.launches().any(|(_, running)| running.grid.code.reads_clock);
+                (longest.unwrap_or(0).max(1).next_multiple_of(SLOT_CYCLES), moves_clock)
+            }
+        };
+        self.now += if moves_clock { elapsed } else { 0 };
+        self.busy_cycles += elapsed;
     }
 
     /// Passes the parts of warps' traces that an SM has completed on to their launches' files.
@@ -354,63 +382,57 @@ impl ComputeEngine {
             else {
                 continue;
             };
-            let traffic = self.memory_system.retire(chip, launch);
-            let (mut statistics, mut sample) = (Statistics::new(running.grid.code.ops.len()), None);
-            for (part, own_sample) in
-                (0..self.next_work.len()).filter_map(|number| chip.sm(number).retire(launch))
-            {
-                statistics.absorb(&part);
-                sample = sample.or(own_sample);
-            }
-            running.grid.code.complete_counts(&mut statistics);
-            add_each(&mut statistics.counters.0, &traffic.counters.0);
-            let end =
-                running.end.max(traffic.drained).max(running.start).next_multiple_of(SLOT_CYCLES);
-            let Running { id, start, grid, sampled, .. } = running;
-            let draining = end - running.end.max(start);
-            let mut ended =
-                Ended { id, start, end, draining, statistics, sample, untimed_instructions: None };
-            if let Some((sampler, sampled)) = self.sampler.as_mut().zip(sampled) {
-                sampler.finish(sampled, &grid, &mut ended);
-            }
-            let end = ended.end;
-            self.vacated[slot] = end;
-            self.ended.push(ended);
+            let last_block_end = running.end;
+            let ended = self.retire(chip, launch, running, last_block_end);
+            self.vacated[slot] = ended.end;
             if self.is_idle() {
-                self.busy_cycles = (self.busy_cycles + end).saturating_sub(self.now);
+                self.busy_cycles = (self.busy_cycles + ended.end).saturating_sub(self.now);
             }
+            self.ended.push(ended);
         }
     }
 
-    fn grid(&self, launch: LaunchSlot) -> &Grid {
-        &self.running[launch.index()].as_ref().expect("its launch is running").grid
+    /// Gathers the counts of a launch whose warps ran until `last_cycle`.
+    pub(super) fn retire(
+        &mut self,
+        chip: &Chip,
+        launch: LaunchSlot,
+        running: Running,
+        last_cycle: Cycle,
+    ) -> Ended {
+        let Running { id, start, grid, sampled, .. } = running;
+        let traffic = self.memory_system.retire(chip, launch);
+        let (mut statistics, mut sample) = (Statistics::new(grid.code.ops.len()), None);
+        for (part, own_sample) in chip.all_sms().filter_map(|mut sm| sm.retire(launch)) {
+            statistics.absorb(&part);
+            sample = sample.or(own_sample);
+        }
+        grid.code.complete_counts(&mut statistics);
+        add_each(&mut statistics.counters.0, &traffic.counters.0);
+        self.retired_instructions += statistics.counters[Counter::WarpInstructions];
+        if let Some(meter) = &mut self.meter {
+            add_each(&mut meter.retired.0, &statistics.counters.0);
+        }
+        let end = last_cycle.max(traffic.drained).max(start).next_multiple_of(SLOT_CYCLES);
+        let (draining, untimed_instructions) = (end - last_cycle.max(start), None);
+        let mut ended = Ended {
+            id,
+            start,
+            end,
+            draining,
+            statistics,
+            sample,
+            untimed_instructions,
+            is_partial: false,
+        };
+        if let Some((sampler, sampled)) = self.sampler.as_mut().zip(sampled) {
+            sampler.finish(sampled, &grid, &mut ended);
+        }
+        ended
     }
 
-    fn out_of_cycles(&self, chip: &Chip) -> Error {
-        let mut warps: Vec<_> =
-            (0..self.next_work.len()).flat_map(|number| chip.sm(number).whereabouts()).collect();
-        let stopped = |detail: String| {
-            Error::new(
-                ErrorKind::Fault,
-                format!(
-                    "the limit of {} cycles (`--max-cycles`) was reached{detail}",
-                    self.max_cycles
-                ),
-            )
-        };
-        // A warp that is not at a barrier is the likelier cause.
-        warps.sort_by_key(|warp| warp.barrier.is_some());
-        let Some((pc, launch)) = warps.first().map(|warp| (warp.pc, warp.launch)) else {
-            return stopped(String::new());
-        };
-        warps.retain(|warp| warp.launch == launch);
-        let grid = self.grid(launch);
-        let error = stopped(format!(
-            " in kernel `{}`{}",
-            grid.kernel.display_name(),
-            list_warps(&warps, grid)
-        ));
-        grid.locate(error.hint("raise the limit, or look for a loop that never ends"), pc)
+    pub(super) fn grid(&self, launch: LaunchSlot) -> &Grid {
+        &self.running[launch.index()].as_ref().expect("its launch is running").grid
     }
 
     /// Which kernels are running, and the lines at which their warps stand.

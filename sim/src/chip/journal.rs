@@ -3,7 +3,7 @@
 
 use super::compute_engine::{ComputeEngine, Fidelity};
 use super::lockstep::SharedDebugger;
-use super::{Chip, Workers};
+use super::{Chip, Limits, Workers};
 use crate::base::{Cause, Cycle, Defects, Error, Result};
 use crate::device::Device;
 use crate::kernel::Grid;
@@ -103,7 +103,7 @@ fn repeat(entries: &[Entry], debugger: &SharedDebugger) -> Result<()> {
     }
     for entries in entries.split(|entry| matches!(entry, Entry::Reset)) {
         let chip = new_chip(device, level, memory);
-        let mut engine = ComputeEngine::new(device, level, Fidelity::Exact, None);
+        let mut engine = ComputeEngine::new(device, level, Fidelity::Exact, Limits::default());
         engine.debugger = Some(Arc::clone(debugger));
         Workers::gather(&chip, None, |workers| {
             entries.iter().try_for_each(|entry| perform(entry, &mut engine, workers))

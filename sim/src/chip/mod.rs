@@ -2,8 +2,10 @@
 
 mod compute_engine;
 mod journal;
+mod limits;
 mod lockstep;
 mod memory_system;
+mod meter;
 mod paused;
 mod sampling;
 mod steering;
@@ -13,7 +15,9 @@ mod workers;
 
 pub use compute_engine::{ComputeEngine, Ended, Fidelity, Progress};
 pub use journal::Journal;
+pub use limits::Limits;
 pub use lockstep::{Debugger, SharedDebugger};
+pub use meter::Meter;
 pub use paused::Paused;
 pub use workers::Workers;
 

@@ -1,9 +1,10 @@
-//! Switches the chip between timing and running for values, as the sampler wants it.
+//! Switches the chip between timing and running for values, as the sampler and `--kernels` want it.
 
 use super::Chip;
 use super::compute_engine::ComputeEngine;
 use super::sampling::{Gauge, SampledLaunch, Sampler};
 use crate::base::{Cycle, LaunchSlot};
+use crate::kernel::Grid;
 use crate::sm::Mode;
 
 impl ComputeEngine {
@@ -41,8 +42,8 @@ impl ComputeEngine {
     }
 
     /// Another launch is about to begin, so one that is running must be timed.
-    pub(super) fn make_way(&mut self, chip: &Chip) {
-        let Some(slot) = self.only_launch() else { return };
+    pub(super) fn make_way(&mut self, chip: &Chip, next: &Grid) {
+        let Some(slot) = self.only_launch().filter(|_| next.is_timed) else { return };
         let make_way = |_: &mut _, sampled: &mut Option<SampledLaunch>, gauge: &Gauge<'_>| {
             sampled.as_mut().map_or(0, |sampled| sampled.make_way(gauge))
         };
@@ -51,15 +52,17 @@ impl ComputeEngine {
         }
     }
 
-    pub(super) fn begin_sampling(&mut self, chip: &Chip, slot: usize) {
+    pub(super) fn begin_steering(&mut self, chip: &Chip, slot: usize) {
+        if !self.grid(LaunchSlot(slot as u8)).is_timed {
+            return self.switch(chip, Mode::Untimed, 0);
+        }
         let (is_alone, busy_cycles) = (self.only_launch().is_some(), self.busy_cycles);
         let begin =
             |sampler: &mut Sampler, sampled: &mut Option<SampledLaunch>, gauge: &Gauge<'_>| {
                 sampled.insert(sampler.begin(gauge, is_alone, busy_cycles)).mode()
             };
-        if let Some(mode) = self.consult(chip, slot, begin) {
-            self.switch(chip, mode, 0);
-        }
+        let mode = self.consult(chip, slot, begin).unwrap_or(Mode::Timed);
+        self.switch(chip, mode, 0);
     }
 
     /// Call it after each quantum or turn.
@@ -77,11 +80,11 @@ impl ComputeEngine {
     fn switch(&mut self, chip: &Chip, mode: Mode, cycles: Cycle) {
         self.now += cycles;
         self.busy_cycles += cycles;
-        let old = std::mem::replace(&mut self.mode, mode);
-        if old == mode {
+        if self.mode == mode {
             return;
         }
-        let memory = chip.memory();
+        self.close_interval(chip);
+        let (old, memory) = (std::mem::replace(&mut self.mode, mode), chip.memory());
         for mut sm in chip.all_sms() {
             match (old, mode) {
                 (Mode::Timed, _) => sm.stop_issuing(self.now, &memory),

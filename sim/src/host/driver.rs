@@ -18,11 +18,12 @@ use super::copies::CopyCommand;
 use super::probes::Probes;
 use super::services::DEFAULT_HEAP_BYTES;
 use super::streams::{Event, Stream};
-use crate::base::{Checks, Cycle, Defect, Error, Pointer, Result};
+use crate::base::{Checks, Cycle, Defect, Error, Pointer, Result, Series};
 use crate::chip::Paused;
 use crate::kernel::{Module, demangle};
 use crate::report::Profile;
 use crate::trace::{Call, Query};
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::time::Duration;
 
@@ -69,6 +70,21 @@ impl<'a> Driver<'a> {
     /// The launches that have ended, summed by kernel and shape.
     pub fn profiles(self) -> &'a [Profile] {
         &self.0.timeline.observed.profiles.list
+    }
+
+    /// The counters over time, if they are being kept.
+    pub fn series(self) -> Option<&'a Series> {
+        self.0.timeline.compute.meter.as_ref().map(|meter| &meter.series)
+    }
+
+    /// Warnings about the parts of `--kernels` that no launch has matched.
+    pub fn unmatched_choices(self) -> Vec<Error> {
+        self.0.timeline.chooser.as_ref().map_or_else(Vec::new, |chooser| chooser.misses())
+    }
+
+    /// The versions of clang that compiled the modules which have been loaded.
+    pub fn compilers(self) -> &'a BTreeSet<String> {
+        &self.0.compilers
     }
 
     /// What the checkers have found so far, once a site.
@@ -259,6 +275,11 @@ impl<'a> Driver<'a> {
         self.0.timeline.compute.busy_cycles
     }
 
+    /// For how many more of those no limit can be reached. `None` if there is none.
+    pub fn cycles_left(self) -> Option<Cycle> {
+        self.0.timeline.compute.cycles_left(&self.0.chip)
+    }
+
     /// The host's clock, which moves whenever it issues work, polls or has to wait.
     pub fn host_cycles(self) -> Cycle {
         self.0.timeline.host
@@ -299,9 +320,13 @@ impl<'a> Driver<'a> {
         self.0.known_failure()
     }
 
-    /// Drops all work that has not ended, and any fault, so that the device can run again.
+    /// Drops all work that has not ended, and any fault, so that the device can run again. After a
+    /// limit, the launches that were running are kept as partial ones.
     pub fn abandon(self) {
         let gpu = self.0;
+        if gpu.failure.as_ref().is_some_and(Error::is_limit) {
+            gpu.timeline.cut(&gpu.chip);
+        }
         (gpu.failure, gpu.knows_failure) = (None, false);
         gpu.services.release_printed();
         let memory = std::mem::take(&mut *gpu.chip.memory_mut());

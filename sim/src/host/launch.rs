@@ -252,6 +252,7 @@ impl Gpu {
             textures: Arc::clone(&kernel.module.bindings()),
             constant_buffers: launch.constant_buffers.clone(),
             number: self.launches,
+            is_timed: !self.options.functional,
             runs_ahead: matches!(
                 tracing,
                 Tracing::Off | Tracing::Replay(Replay { sites: Some(_), .. })

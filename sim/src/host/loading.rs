@@ -38,6 +38,7 @@ impl Gpu {
         mut place_managed: Option<PlaceManaged<'_>>,
     ) -> Result<Module> {
         let (source, parsed) = parse_and_link(file_name, ptx)?;
+        self.compilers.extend(fermisim_isa::clang_versions(ptx).map(String::from));
         let mut managed = FxHashMap::default();
         for symbol in parsed.symbols().iter().filter(|symbol| symbol.space.is_some()) {
             let Some(position) = symbol.managed_at else { continue };

@@ -1,6 +1,7 @@
 //! The device as a host program sees it: memory, modules, launches, copies and streams.
 
 mod arguments;
+mod choice;
 mod commands;
 mod copies;
 mod doorbell;
@@ -25,6 +26,7 @@ mod tracing;
 mod waiting;
 
 pub use arguments::Arg;
+pub use choice::Launches;
 pub use flips::Flips;
 pub use launch::Launch;
 pub use options::Options;
@@ -76,6 +78,7 @@ pub struct Gpu {
     stack_bytes: u32,
     /// The allocations that stand for host memory.
     mapped: BTreeSet<u64>,
+    compilers: BTreeSet<String>,
     recording: Option<Recording>,
     probes: Probes,
     /// The host's time spent in running the device.
@@ -125,6 +128,7 @@ impl Gpu {
             demotions: Arc::default(),
             stack_bytes: device.stack_bytes,
             mapped: BTreeSet::new(),
+            compilers: BTreeSet::new(),
             recording: None,
             probes: Probes::default(),
             failure: None,
@@ -351,6 +355,13 @@ impl Gpu {
     /// Runs until all work has ended, and reports on all of it.
     pub fn report(&mut self) -> Result<Report> {
         self.synchronize().map(|()| self.timeline.history().into_report())
+    }
+
+    /// After a fault or a limit: drops the work that is left, and reports on what had run. Launches
+    /// that a limit has cut short keep their figures. The GPU can then run again.
+    pub fn partial_report(&mut self) -> Report {
+        self.driver().abandon();
+        self.timeline.history().into_report()
     }
 
     fn memories(&mut self) -> Memories<'_> {

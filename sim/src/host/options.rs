@@ -1,7 +1,8 @@
 //! How to simulate.
 
+use super::choice::Launches;
 use crate::base::{Error, Result};
-use crate::chip::Fidelity;
+use crate::chip::{Fidelity, Limits};
 use crate::device::Device;
 use fermisim_warp::{Level, Simd};
 use std::sync::LazyLock;
@@ -18,8 +19,13 @@ pub struct Options {
     pub functional: bool,
     /// Time only a part of long runs, and estimate the rest. All values are still computed.
     pub sample: bool,
-    /// Fail once kernels have run for this many shader cycles in all.
+    /// Time only these launches, and compute the values of the others.
+    pub kernels: Option<Launches>,
+    /// Fail once kernels have run for this many shader cycles in all. [`Gpu::partial_report`](crate::Gpu::partial_report) has
+    /// the figures until then.
     pub max_cycles: Option<u64>,
+    /// The same, once they have issued this many warp instructions.
+    pub max_instructions: Option<u64>,
     /// Spill to local memory above this many registers a thread, like `--maxrregcount`.
     pub max_registers: Option<u32>,
     /// Let a load just outside its memory, and a store to an allocation's padding, pass with a
@@ -44,7 +50,9 @@ impl Default for Options {
             simd: Simd::best(),
             functional: false,
             sample: false,
+            kernels: None,
             max_cycles: None,
+            max_instructions: None,
             max_registers: None,
             forgiving: false,
             no_shortcuts: false,
@@ -62,6 +70,10 @@ impl Options {
         }
     }
 
+    pub(super) fn limits(&self) -> Limits {
+        Limits { cycles: self.max_cycles, instructions: self.max_instructions }
+    }
+
     /// The options in force on `device`, and the SIMD level that they ask for.
     pub(super) fn resolve(&self, device: &Device) -> Result<(Self, Level)> {
         let simd = if self.no_shortcuts { Simd::Scalar } else { self.simd };
@@ -73,6 +85,10 @@ impl Options {
         }
         if self.functional && self.sample {
             let message = "`--sample` estimates times, and `--functional` leaves them out";
+            return Err(Error::input(message).hint("choose one of the two"));
+        }
+        if self.functional && self.kernels.is_some() {
+            let message = "`--kernels` chooses launches to time, and `--functional` times none";
             return Err(Error::input(message).hint("choose one of the two"));
         }
         let cores = if self.exceed_cores { usize::MAX } else { *CORES };

@@ -30,6 +30,8 @@ pub struct Grid {
     pub constant_buffers: Vec<ConstantBuffer>,
     /// Its number among the GPU's launches.
     pub number: u32,
+    /// If not, it runs for its values alone.
+    pub is_timed: bool,
     pub tracing: Tracing,
     pub watch: Watch,
     /// Whether its warps may run ahead. A recording, or a listing, needs each operation in its turn.

@@ -60,7 +60,7 @@ pub struct Dram {
     queue: DramQueue,
     /// By place in the queue.
     accesses: Box<[Access; QUEUE_PLACES]>,
-    waiting: u32,
+    pub waiting: u32,
     capacity: u32,
     policy: Policy<dyn DramScheduler>,
     scheduler: Box<dyn DramScheduler>,

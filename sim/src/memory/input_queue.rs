@@ -51,6 +51,11 @@ impl InputQueue {
         }
     }
 
+    /// How many have arrived, and wait.
+    pub fn waiting(&self) -> usize {
+        [&self.writes, &self.others].iter().map(|fifo| fifo.requests.len() - fifo.taken).sum()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.on_their_way.is_empty() && self.first().is_none()
     }

@@ -73,6 +73,11 @@ impl Partition {
         !self.input.is_empty() || self.dram.next_decision != NEVER
     }
 
+    /// The requests that wait for L2, and those that wait for DRAM.
+    pub fn queue_lengths(&self) -> (u64, u64) {
+        (self.input.waiting() as u64, self.dram.waiting.into())
+    }
+
     /// Runs a quantum, for which the SMs have sent `requests`. No latency is shorter than a quantum,
     /// so whatever it has not answered by the end completes after the next one.
     #[inline(always)]

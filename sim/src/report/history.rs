@@ -17,6 +17,8 @@ pub struct History {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub ranges: Vec<RangeReport>,
     pub findings: Vec<Finding>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub partial: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bit_flips: Option<BitFlips>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -55,21 +57,39 @@ impl History {
             copies: Vec::new(),
             ranges: Vec::new(),
             findings: Vec::new(),
+            partial: false,
             bit_flips: None,
             sampled: None,
         }
     }
 
-    /// How much of its launches was timed.
+    /// How many launches `--kernels` has left out.
+    pub fn skipped_launches(&self) -> usize {
+        self.kernels.iter().filter(|launch| launch.record.coverage.is_skipped).count()
+    }
+
+    /// How much of its other launches was timed.
     pub(crate) fn sampling(&self) -> Sampled {
-        let records = || self.kernels.iter().map(|launch| &launch.record);
+        let records = || {
+            self.kernels.iter().map(|launch| &launch.record).filter(|it| !it.coverage.is_skipped)
+        };
         let untimed = records().filter_map(|record| record.untimed_instructions).sum();
         Sampled::new(records().map(|record| record.warp_instructions).sum(), untimed)
     }
 
     pub(crate) fn into_report(self) -> Report {
-        let Self { device, time_us, kernels, copies, ranges, findings, bit_flips, sampled } = self;
+        let Self {
+            device,
+            time_us,
+            kernels,
+            copies,
+            ranges,
+            findings,
+            partial,
+            bit_flips,
+            sampled,
+        } = self;
         let kernels = kernels.iter().map(Launched::report).collect();
-        Report { device, time_us, kernels, copies, ranges, findings, bit_flips, sampled }
+        Report { device, time_us, kernels, copies, ranges, findings, partial, bit_flips, sampled }
     }
 }

@@ -21,11 +21,22 @@ struct Common {
     registers: u32,
     shared_bytes: u32,
     occupancy: Occupancy,
+    /// Whether the run is.
     timed: bool,
+}
+
+/// How much of a launch its figures cover.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Coverage {
+    /// `--kernels` has not chosen it.
+    pub is_skipped: bool,
+    /// A limit has cut it short.
+    pub is_partial: bool,
 }
 
 pub struct LaunchRecord {
     common: Arc<Common>,
+    pub coverage: Coverage,
     pub cycles: Cycle,
     pub warp_instructions: u64,
     /// In a sampled run, those of them that were not timed.
@@ -35,7 +46,7 @@ pub struct LaunchRecord {
 }
 
 /// The counts of a launch, or of several.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Totals {
     cycles: Cycle,
     peak_blocks: u64,
@@ -43,8 +54,8 @@ pub struct Totals {
     lost_slots: StallSlots,
 }
 
-/// The address of a record's [`Common`], its untimed instructions, and its numbers.
-type RecordKey = (usize, Option<u64>, Vec<u8>);
+/// The address of a record's [`Common`], its coverage, its untimed instructions, and its numbers.
+type RecordKey = (usize, Coverage, Option<u64>, Vec<u8>);
 
 #[derive(Default)]
 pub struct Records {
@@ -64,7 +75,9 @@ impl Records {
             let display_name = kernel.display_name();
             Arc::new(Common { kernel, display_name, registers, shared_bytes, occupancy, timed })
         });
-        let cycles = if timed { ended.end - ended.start } else { 0 };
+        let coverage =
+            Coverage { is_skipped: timed && !grid.is_timed, is_partial: ended.is_partial };
+        let cycles = if grid.is_timed { ended.end - ended.start } else { 0 };
         let totals = Totals::new(cycles, &ended.statistics);
         let shape = grid.grid.0.into_iter().chain(grid.block.0).map(u64::from);
         let hot_lines = hot_lines(grid, &ended.statistics.stalls);
@@ -75,13 +88,18 @@ impl Records {
         if self.recent.len() == REMEMBERED {
             self.recent.clear();
         }
-        let known =
-            self.recent.entry((Arc::as_ptr(common).addr(), ended.untimed_instructions, numbers));
-        Arc::clone(known.or_insert_with_key(|&(_, untimed_instructions, ref numbers)| {
+        let known = self.recent.entry((
+            Arc::as_ptr(common).addr(),
+            coverage,
+            ended.untimed_instructions,
+            numbers,
+        ));
+        Arc::clone(known.or_insert_with_key(|&(_, _, untimed_instructions, ref numbers)| {
             let (common, numbers) = (Arc::clone(common), numbers[..].into());
             let warp_instructions = totals.counters[Counter::WarpInstructions];
             Arc::new(LaunchRecord {
                 common,
+                coverage,
                 cycles,
                 warp_instructions,
                 untimed_instructions,
@@ -167,6 +185,7 @@ impl LaunchRecord {
     pub fn report(&self) -> KernelReport {
         let Common { kernel, display_name, registers, shared_bytes, occupancy, timed } =
             &*self.common;
+        let timed = *timed && !self.coverage.is_skipped;
         let (device, mut bytes) = (&kernel.module.0.device, &*self.numbers);
         let mut numbers = std::iter::from_fn(|| leb128::read::unsigned(&mut bytes).ok());
         let mut next = || numbers.next().expect("all were packed");
@@ -192,10 +211,12 @@ impl LaunchRecord {
             shared_bytes: *shared_bytes,
             local_bytes: kernel.local_bytes(),
             occupancy: occupancy.clone(),
-            stalls: if *timed { totals.stalls(device) } else { BTreeMap::new() },
-            counters: totals.counters(device, *timed),
+            stalls: if timed { totals.stalls(device) } else { BTreeMap::new() },
+            counters: totals.counters(device, timed),
             hot_lines: numbers.collect::<Vec<_>>().as_chunks().0.iter().map(hot_line).collect(),
             waited: None,
+            untimed: self.coverage.is_skipped,
+            partial: self.coverage.is_partial,
             sampled: self
                 .untimed_instructions
                 .map(|untimed| Sampled::new(self.warp_instructions, untimed)),

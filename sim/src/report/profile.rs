@@ -31,8 +31,8 @@ const EARLY_LAUNCHES: usize = 1000;
 pub struct Profiles {
     pub list: Vec<Profile>,
     /// Where in `list` each is, by its code, the warps in a block, the blocks on an SM, and whether
-    /// its grid is too small to give each SM a block, and to fill it.
-    indices: FxHashMap<(usize, u32, u32, [bool; 2]), usize>,
+    /// its grid is too small to give each SM a block, and to fill it. A launch that was cut short is apart.
+    indices: FxHashMap<(usize, u32, u32, [bool; 2], bool), usize>,
 }
 
 impl Profile {
@@ -68,7 +68,8 @@ impl Profiles {
         let (sms, blocks_per_sm) = (grid.kernel.module.0.device.sms, grid.occupancy.blocks_per_sm);
         let (blocks, sms) = (grid.grid.count(), u64::from(sms));
         let is_small = [blocks < sms, blocks.div_ceil(sms) < blocks_per_sm.into()];
-        let key = (code, grid.warps_per_block(), blocks_per_sm, is_small);
+        let key =
+            (code, grid.warps_per_block(), blocks_per_sm, is_small, record.coverage.is_partial);
         let index = *self.indices.entry(key).or_insert(self.list.len());
         let Some(profile) = self.list.get_mut(index) else {
             let (kernel, cycles, longest) = (grid.kernel.clone(), record.cycles, record.report());

@@ -23,6 +23,9 @@ pub struct Report {
     pub ranges: Vec<RangeReport>,
     /// Why it took as long as it did, by cycles lost.
     pub findings: Vec<Finding>,
+    /// Whether a limit has cut the run short.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub partial: bool,
     /// What became of the bits that were flipped on purpose, if any were.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bit_flips: Option<BitFlips>,
@@ -119,6 +122,12 @@ pub struct KernelReport {
     pub hot_lines: Vec<HotLine>,
     /// What held up its start, if anything did.
     pub waited: Option<Wait>,
+    /// Whether [`Options::kernels`](crate::Options::kernels) has left it out, so that it has no cycles.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub untimed: bool,
+    /// Whether a limit has cut it short. Its figures are those until then.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub partial: bool,
     /// How much of it was timed, if the run was sampled.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sampled: Option<Sampled>,

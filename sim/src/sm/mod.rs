@@ -228,3 +228,25 @@ impl Sm {
         }
     }
 }
+
+/// What the chip's limits and its meter ask of an SM, between two timed quanta.
+impl Sm {
+    /// The operations that have run ahead, and so have been counted, but have yet to issue.
+    pub fn unissued(&self) -> impl Iterator<Item = (LaunchSlot, usize)> {
+        let residents = &self.core.residents;
+        self.shortcuts.iter().flat_map(move |shortcuts| {
+            residents.running.into_iter().flat_map(move |slot| {
+                shortcuts.unissued(slot).map(move |pc| (residents.warps[slot].launch, pc))
+            })
+        })
+    }
+
+    pub fn resident_warps(&self) -> u64 {
+        self.core.residents.running.warps().into()
+    }
+
+    /// Its requests to memory that are under way, and those that cannot leave yet.
+    pub fn requests(&self) -> (u64, u64) {
+        self.core.memory_pipeline.requester.queue.lengths()
+    }
+}

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 #[derive(Default)]
 pub struct Credits {
+    entries: usize,
     /// Those that were free when the quantum began.
     free: usize,
     /// Those that come free within it, in order, and how many of them have been taken.
@@ -18,7 +19,12 @@ pub struct Credits {
 
 impl Credits {
     pub fn new(entries: u32) -> Self {
-        Self { free: entries as usize, ..Self::default() }
+        Self { entries: entries as usize, free: entries as usize, ..Self::default() }
+    }
+
+    /// How many are still in use when the quantum ends.
+    pub fn in_use(&self) -> usize {
+        self.entries - self.free - (self.soon.len() - self.taken)
     }
 
     /// Notes that an entry comes free at `cycle`. That is only ever learnt between quanta.
@@ -28,7 +34,7 @@ impl Credits {
     }
 
     pub fn open_quantum(&mut self, quantum: &Range<Cycle>) {
-        let Self { free, soon, taken, quantum_start, returning, scratch } = self;
+        let Self { free, soon, taken, quantum_start, returning, scratch, .. } = self;
         *free += soon.len() - std::mem::take(taken);
         soon.clear();
         if returning.is_empty() {

@@ -52,6 +52,11 @@ impl RequestQueue {
         }
     }
 
+    /// How many requests are under way, and how many are stalled.
+    pub fn lengths(&self) -> (u64, u64) {
+        (self.credits.iter().map(Credits::in_use).sum::<usize>() as u64, self.stalled.len() as u64)
+    }
+
     /// From when another memory instruction may issue.
     #[inline(always)]
     pub fn room_at(&self) -> Cycle {

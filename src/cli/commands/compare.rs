@@ -1,9 +1,10 @@
 //! `fermisim compare`
 
-use super::options::{CompileOptions, EngineOptions, apply_settings, default_device, find_device};
+use super::options::{CompileOptions, EngineOptions, apply_settings};
 use crate::cli::terminal;
 use crate::compare::{self, Side};
 use crate::files;
+use crate::files::{default_device, find_device};
 use crate::report;
 use crate::subject::Subject;
 use crate::{Device, Error, ErrorKind, Result};
@@ -81,16 +82,12 @@ pub fn run(arguments: &Arguments) -> Result<()> {
                 (_, 1) => name.clone(),
                 _ => format!("{name} on {device_name}"),
             };
-            sides.push(
-                match subject.simulate(device, &arguments.engine.resolve(), terminal::show_warning)
-                {
-                    Ok(outcome) => read_side(&label, &outcome.json())?,
-                    Err(error) if error.kind() == ErrorKind::Refused => {
-                        Side::refused(&label, &error)
-                    }
-                    Err(error) => return Err(error),
-                },
-            );
+            let simulate = |mut gpu| subject.simulate(&mut gpu, terminal::show_warning);
+            sides.push(match subject.gpu(device, &arguments.engine.resolve()).and_then(simulate) {
+                Ok(outcome) => read_side(&label, &outcome.json())?,
+                Err(error) if error.kind() == ErrorKind::Refused => Side::refused(&label, &error),
+                Err(error) => return Err(error),
+            });
         }
     }
     let comparison = compare::Comparison::new(&sides);

@@ -16,7 +16,7 @@ use fermisim_toolchain::{BuildOptions, Variables};
 use std::ffi::OsString;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::process::{ExitCode, Stdio};
+use std::process::Stdio;
 
 #[derive(clap::Args)]
 #[command(after_help = "At the prompt, `help` lists the commands.")]
@@ -64,7 +64,7 @@ fn needs_source(hint: &str) -> Error {
     Error::input("`-G` is for source code, and this has been compiled already").hint(hint)
 }
 
-pub fn run(arguments: &Arguments) -> Result<ExitCode> {
+pub fn run(arguments: &Arguments) -> Result<u8> {
     if arguments.engine.sample {
         return Err(Error::input("the debugger shows every cycle, so it cannot `--sample`"));
     }

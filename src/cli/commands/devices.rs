@@ -1,12 +1,18 @@
 //! `fermisim devices`
 
-use super::options::{apply_settings, find_device};
+use super::options::apply_settings;
 use crate::cli::terminal;
+use crate::files::{NewFile, find_device, read_text};
+use crate::gpgpu_sim::{self, Imported, Leftover};
 use crate::report::{self, Table};
 use crate::{Device, Result};
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
+#[command(args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
 pub struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
     /// A board or a device file, to show in full. The output is itself a device file
     name: Option<String>,
     /// Change a parameter first, as in `--set registers=16384`
@@ -17,7 +23,41 @@ pub struct Arguments {
     json: bool,
 }
 
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Turn a configuration of GPGPU-Sim into a device file, and list what was not carried over
+    Import {
+        #[arg(value_name = "gpgpusim.config")]
+        config: PathBuf,
+        /// Write the device file here, and not to standard output
+        #[arg(short, long, value_name = "FILE.toml")]
+        output: Option<PathBuf>,
+    },
+}
+
+fn import(config: &Path, output: Option<&Path>) -> Result<()> {
+    let Imported { file, leftovers } =
+        gpgpu_sim::import(&config.to_string_lossy(), &read_text(config)?)?;
+    match output {
+        Some(path) => NewFile::create(path)?.write_with(|out| out.write_all(file.as_bytes()))?,
+        None => terminal::print(&file)?,
+    }
+    if !leftovers.is_empty() {
+        terminal::warn(&format!(
+            "note: {} options were not carried over, or only in part:",
+            leftovers.len()
+        ));
+    }
+    for Leftover { line, option, reason } in leftovers {
+        terminal::warn(&format!("  line {line}: {option}: {reason}"));
+    }
+    Ok(())
+}
+
 pub fn run(arguments: &Arguments) -> Result<()> {
+    if let Some(Command::Import { config, output }) = &arguments.command {
+        return import(config, output.as_deref());
+    }
     let device = arguments
         .name
         .as_deref()

@@ -1,8 +1,8 @@
 //! `fermisim examples`
 
-use super::options::{default_device, find_device};
 use crate::cli::terminal;
 use crate::files::NewFile;
+use crate::files::{default_device, find_device};
 use crate::report::{self, Table};
 use crate::workload::{Workload, embedded};
 use crate::{Error, Result};

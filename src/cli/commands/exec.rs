@@ -8,14 +8,12 @@ use crate::cli::{progress, terminal};
 use crate::files;
 use crate::outcome::{Outcome, Problem};
 use crate::sources::Sources;
-use crate::{Gpu, Result};
+use crate::{Error, Gpu, Result};
 use fermisim_runtime::{Finished, Settings, cuda};
-use fermisim_sim::Cause;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -55,23 +53,23 @@ pub struct Leniency {
     pub real_clocks: bool,
 }
 
-/// The program may read its standard input, and any file that an argument names, as in `a.txt`,
-/// `--input=a.txt` or `-ia.txt`.
-fn note_inputs(arguments: &Arguments) -> Result<()> {
-    files::note_inputs(&arguments.program)?;
-    for word in arguments.args.iter().map(|word| word.as_bytes()) {
+/// A program may read any file that an argument names, as in `a.txt`, `--input=a.txt` or `-ia.txt`.
+pub fn note_inputs(files: &[PathBuf], args: &[OsString]) -> Result<()> {
+    files::note_inputs(files)?;
+    for word in args.iter().map(|word| word.as_bytes()) {
         let value = word.splitn(2, |&byte| byte == b'=').nth(1);
         let joined = word.strip_prefix(b"-").and_then(|option| option.get(1..));
         files::note_inputs(
             [Some(word), value, joined].into_iter().flatten().map(OsStr::from_bytes),
         )?;
     }
-    files::note_inputs(["/dev/stdin"])
+    Ok(())
 }
 
-pub fn run(arguments: &Arguments) -> Result<ExitCode> {
+pub fn run(arguments: &Arguments) -> Result<u8> {
     let device = arguments.device.resolve()?;
-    note_inputs(arguments)?;
+    note_inputs(&arguments.program, &arguments.args)?;
+    files::note_inputs(["/dev/stdin"])?;
     let outputs = arguments.output.open()?.beside_a_program();
     let mut options = arguments.engine.resolve();
     (options.functional, options.forgiving) =
@@ -121,9 +119,9 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
         probes::verdict(&outcome).inspect_err(|error| terminal::warn(&format!("error: {error}")));
     // The device stays locked, and the system frees it sooner as this process ends.
     std::mem::forget(gpu);
-    let was_stopped = errors.iter().any(|error| error.cause() == Some(Cause::CycleLimit));
+    let was_stopped = errors.iter().any(Error::is_limit);
     let code = exit_code(status);
-    Ok(ExitCode::from(if was_stopped || (verdict.is_err() && code == 0) { 1 } else { code }))
+    Ok(if was_stopped || (verdict.is_err() && code == 0) { 1 } else { code })
 }
 
 /// As a shell gives it: a program's own code, or 128 plus the signal that killed it.

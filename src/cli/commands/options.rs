@@ -1,8 +1,9 @@
 //! Options that several commands share.
 
 use crate::cli::terminal;
-use crate::files::{self, NewFile};
-use crate::{Device, Error, Gpu, Options, Result, Simd};
+use crate::files::{NewFile, default_device, find_device};
+use crate::workload::build_options;
+use crate::{Device, Error, Gpu, Launches, Options, Result, Simd};
 use clap::Args;
 use fermisim_toolchain::{BuildOptions, Variables};
 use fermisim_traces::TraceWriter;
@@ -21,23 +22,6 @@ pub struct DeviceOptions {
     /// Change a parameter of the device, as in `--set registers=16384`; may be repeated
     #[arg(long, value_name = "KEY=VALUE")]
     pub set: Vec<String>,
-}
-
-/// The name of the device where no `--device` is given.
-pub fn default_device() -> String {
-    let named = std::env::var("FERMISIM_DEVICE").ok().filter(|name| !name.is_empty());
-    named.unwrap_or_else(|| "gtx480".into())
-}
-
-/// A built-in device, or the one that a file describes.
-pub fn find_device(name: &str) -> Result<Device> {
-    let path = Path::new(name);
-    let is_path = path.extension().is_some_and(|suffix| suffix.eq_ignore_ascii_case("toml"))
-        || name.contains(['/', '\\']);
-    match Device::named(name) {
-        Err(_) if is_path || path.is_file() => Device::from_toml(name, &files::read_text(path)?),
-        found => found,
-    }
 }
 
 pub fn split_pair<'a>(text: &'a str, flag: &str, example: &str) -> Result<(&'a str, &'a str)> {
@@ -70,9 +54,15 @@ pub struct EngineOptions {
     /// Time only a part of a long run, and estimate the rest; all values are still computed
     #[arg(long)]
     pub sample: bool,
-    /// Fail once kernels have run for this many shader cycles in all
+    /// Time only these launches, as in `3,10..12,scan,reduce:2`; the others still compute their values
+    #[arg(long, value_name = "LIST")]
+    pub kernels: Option<Launches>,
+    /// Stop and fail once kernels have run for this many shader cycles in all, with the figures so far
     #[arg(long, value_name = "N")]
     pub max_cycles: Option<u64>,
+    /// The same, once they have issued this many warp instructions
+    #[arg(long, value_name = "N")]
+    pub max_instructions: Option<u64>,
     /// Spill to local memory above this many registers a thread
     #[arg(long, value_name = "N")]
     pub maxrregcount: Option<u32>,
@@ -92,6 +82,7 @@ impl EngineOptions {
         let mut options = Options::default();
         options.jobs = self.jobs.map_or(options.jobs, usize::from);
         options.sample = self.sample;
+        (options.kernels, options.max_instructions) = (self.kernels.clone(), self.max_instructions);
         options.simd = self.simd.unwrap_or(options.simd);
         (options.max_cycles, options.max_registers) = (self.max_cycles, self.maxrregcount);
         (options.no_shortcuts, options.exceed_cores) = (self.no_shortcuts, self.exceed_cores);
@@ -99,7 +90,7 @@ impl EngineOptions {
     }
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct CompileOptions {
     /// The compiler [default: FERMISIM_CLANG, else `clang`, else the newest `clang-N` on PATH]
     #[arg(long, value_name = "PATH", help_heading = COMPILING)]
@@ -112,7 +103,7 @@ pub struct CompileOptions {
     include_dirs: Vec<PathBuf>,
     /// Define a macro
     #[arg(short = 'D', long = "define-macro", value_name = "NAME[=VALUE]", help_heading = COMPILING)]
-    defines: Vec<String>,
+    pub defines: Vec<String>,
     /// Use the fast, less exact math functions and division, and flush denormals to zero
     #[arg(long = "use_fast_math", aliases = ["use-fast-math", "fast-math"], help_heading = COMPILING)]
     fast_math: bool,
@@ -128,30 +119,25 @@ const COMPILING: &str = "Compiling source files";
 
 impl CompileOptions {
     pub fn resolve(&self, device: &Device) -> BuildOptions {
-        let mut defines = self.defines.clone();
-        // It is an ordinary load in the PTX, so only the headers can refuse it.
-        if !device.read_only_loads && device.reported_capability() != device.cc {
-            defines.push("__FERMISIM_WITHOUT_LDG".into());
-        }
+        let mut options = build_options(device);
+        options.defines.extend_from_slice(&self.defines);
         BuildOptions {
             clang: self.clang.clone(),
             libclc: self.libclc.clone(),
-            capability: device.reported_capability(),
             include_dirs: self.include_dirs.clone(),
-            defines,
             fast_math: self.fast_math,
             variables: if self.device_debug { Variables::Kept } else { Variables::Unnamed },
             flags: self.clang_flag.clone(),
-            ..BuildOptions::default()
+            ..options
         }
     }
 }
 
 // The options for building a host program, on top of those for device code.
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct ProgramOptions {
     #[command(flatten)]
-    compile: CompileOptions,
+    pub compile: CompileOptions,
     /// Link with this library
     #[arg(short = 'l', long = "library", value_name = "NAME", help_heading = COMPILING)]
     libraries: Vec<String>,

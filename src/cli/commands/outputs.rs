@@ -3,13 +3,14 @@
 use crate::cli::terminal;
 use crate::files::{self, NewFile};
 use crate::outcome::Outcome;
-use crate::report::{page, perfetto, summary};
+use crate::report::{page, perfetto, series, summary};
 use crate::sources::Sources;
 use crate::{Error, ErrorKind, Gpu, Result};
 use clap::Args;
 use fermisim_sim::Cause;
-use fermisim_sim::probe::Probes;
+use fermisim_sim::probe::{Probes, Series};
 use std::io::{self, Write};
+use std::num::NonZeroU64;
 use std::path::PathBuf;
 
 #[derive(Args)]
@@ -23,9 +24,15 @@ pub struct OutputOptions {
     /// Write a page that explains the run; it needs no network
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
-    /// Write the streams and engines as a trace for ui.perfetto.dev
+    /// Write the streams, engines and counters as a trace for ui.perfetto.dev
     #[arg(long, value_name = "FILE.json")]
     timeline: Option<PathBuf>,
+    /// Write counters over time: issue rate, resident warps, hit rates, DRAM traffic and queues
+    #[arg(long, value_name = "FILE.csv")]
+    counters: Option<PathBuf>,
+    /// The cycles in each step of those [default: so many that there are at most 1,000 steps]
+    #[arg(long, value_name = "CYCLES")]
+    interval: Option<NonZeroU64>,
 }
 
 /// Where results go. Its files are opened first, so that a wrong path does not waste a long run.
@@ -36,17 +43,27 @@ pub struct Outputs {
     json_file: Option<NewFile>,
     timeline_file: Option<NewFile>,
     report_file: Option<NewFile>,
+    counters_file: Option<NewFile>,
+    interval: Option<u64>,
 }
 
 impl OutputOptions {
     pub fn open(&self) -> Result<Outputs> {
         let create = |path: &Option<PathBuf>| path.as_deref().map(NewFile::create).transpose();
+        if self.interval.is_some() && [&self.counters, &self.timeline, &self.report] == [&None; 3] {
+            return Err(Error::input(
+                "`--interval` is for counters over time, and none are written",
+            )
+            .hint("add `--counters`, `--timeline` or `--report`"));
+        }
         Ok(Outputs {
             as_json: self.json,
             is_beside_program: false,
             json_file: create(&self.json_out)?,
             timeline_file: create(&self.timeline)?,
             report_file: create(&self.report)?,
+            counters_file: create(&self.counters)?,
+            interval: self.interval.map(u64::from),
         })
     }
 }
@@ -54,7 +71,9 @@ impl OutputOptions {
 impl Outputs {
     /// What must watch the run for these outputs.
     pub fn probes(&self) -> Probes {
-        Probes { samples: self.report_file.is_some(), ..Probes::default() }
+        let files = [&self.report_file, &self.timeline_file, &self.counters_file];
+        let series = files.into_iter().any(Option::is_some).then(|| Series::new(self.interval));
+        Probes { samples: self.report_file.is_some(), series, ..Probes::default() }
     }
 
     pub fn beside_a_program(self) -> Self {
@@ -97,10 +116,10 @@ impl Outputs {
         gpu.driver().abandon();
         let mut outcome = Outcome::new(gpu);
         outcome.errors.push((&error).into());
-        let written = match error.cause() {
-            // A run with bit flips is made to count ECC errors, so its summary is still shown.
-            Some(Cause::Ecc) => self.write(&outcome, gpu, sources),
-            _ => self.write_with("", &outcome, gpu, sources),
+        // A limit is set to get a part's figures, and bits are flipped to count ECC errors.
+        let written = match error.is_limit() || error.cause() == Some(Cause::Ecc) {
+            true => self.write(&outcome, gpu, sources),
+            false => self.write_with("", &outcome, gpu, sources),
         };
         if let Err(unwritten) = written {
             terminal::warn(&format!("error: {unwritten}"));
@@ -123,7 +142,10 @@ impl Outputs {
             file.write_with(|out| outcome.write_json(out))?;
         }
         if let Some(file) = self.timeline_file {
-            file.write_with(|out| perfetto::write(out, &outcome.report))?;
+            file.write_with(|out| perfetto::write(out, outcome))?;
+        }
+        if let Some(file) = self.counters_file {
+            file.write_with(|out| series::write_csv(out, &outcome.series, &outcome.device))?;
         }
         let show = |out: &mut dyn Write| match self.as_json {
             true => outcome.write_json(out),

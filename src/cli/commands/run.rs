@@ -78,6 +78,7 @@ fn simulate(
     let mut warnings = gpu.take_warnings();
     if outcome.is_ok() {
         warnings.extend(gpu.driver().heap_leaks());
+        warnings.extend(gpu.driver().unmatched_choices());
     }
     warnings.iter().for_each(terminal::show_warning);
     warnings.extend(unset_variables());

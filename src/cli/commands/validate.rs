@@ -1,8 +1,9 @@
 //! `fermisim validate`
 
-use super::options::{apply_settings, find_device};
+use super::options::apply_settings;
 use crate::cli::terminal;
 use crate::files::NewFile;
+use crate::files::find_device;
 use crate::report::{self, Table};
 use crate::validate::catalog::{self, Board, Series};
 use crate::validate::summary::Summary;

@@ -5,11 +5,11 @@ use crate::cli::terminal;
 use crate::workload::{Buffers, Workload};
 use crate::{ErrorKind, Gpu, Result};
 use fermisim_runtime::{Console, Finished, Settings, cuda};
-use std::process::{Command, ExitCode, ExitStatus};
+use std::process::{Command, ExitStatus};
 use std::sync::Arc;
 
 impl SharedSession {
-    pub fn run_workload(&self, workload: &Workload, mut gpu: Gpu) -> Result<ExitCode> {
+    pub fn run_workload(&self, workload: &Workload, mut gpu: Gpu) -> Result<u8> {
         let buffers = workload.set_up(&mut gpu)?;
         self.lock().buffers = buffers.clone();
         let ran = workload.issue(&mut gpu, &buffers).and_then(|()| gpu.synchronize());
@@ -27,7 +27,7 @@ impl SharedSession {
         gpu: Gpu,
         real_clocks: bool,
         code_of: fn(ExitStatus) -> u8,
-    ) -> Result<ExitCode> {
+    ) -> Result<u8> {
         self.lock().is_program = true;
         let settings =
             Settings { real_clocks, console: Arc::new(Stderr(self.clone())), is_debugged: true };
@@ -54,10 +54,10 @@ impl SharedSession {
         });
     }
 
-    fn exit_code(&self, programs_own: u8) -> Result<ExitCode> {
+    fn exit_code(&self, programs_own: u8) -> Result<u8> {
         let mut session = self.lock();
         session.ending.take().unwrap_or(Ok(()))?;
-        Ok(if session.has_faulted { 1 } else { programs_own }.into())
+        Ok(if session.has_faulted { 1 } else { programs_own })
     }
 }
 

@@ -7,7 +7,7 @@ mod sample;
 
 use crate::Finding;
 use crate::outcome::{Outcome, Problem};
-use crate::report::{summary, timeline};
+use crate::report::{series, summary, timeline};
 use crate::sources::Sources;
 use fermisim_sim::probe::{Line, Profile, Stall};
 use include_dir::{Dir, include_dir};
@@ -110,6 +110,9 @@ fn data(outcome: &Outcome, profiles: &[Profile], sources: &Sources) -> Value {
         },
         "functional": outcome.functional,
         "estimate": report.sampled.map(|sampled| sampled.to_string()),
+        "coverage": summary::coverage(outcome),
+        "partial": report.partial,
+        "versions": short(&outcome.versions.to_string()),
         "us": report.time_us,
         "stallNames": Stall::NAMES,
         "stallMeanings": Stall::NAMES.iter().map(stall).collect::<Vec<_>>(),
@@ -121,6 +124,7 @@ fn data(outcome: &Outcome, profiles: &[Profile], sources: &Sources) -> Value {
         "kernels": null,
         "allKernels": profiles.len(),
         "spans": spans(outcome, &shown),
+        "series": over_time(outcome),
         "allSpans": report.kernels.len() + report.copies.len() + report.ranges.len(),
     });
     // They are large, and `json!` would copy them.
@@ -157,6 +161,16 @@ fn banners(problems: &[Problem]) -> Vec<Value> {
     };
     // What ended the run comes last, and must not be the one that is left out.
     problems[problems.len().saturating_sub(PROBLEMS)..].iter().map(describe).collect()
+}
+
+/// By column.
+fn over_time(outcome: &Outcome) -> Value {
+    let mut columns: Vec<_> = series::columns().map(|name| (name, Vec::new())).collect();
+    for interval in &outcome.series.coarse().intervals {
+        let values = series::row(interval, &outcome.device);
+        columns.iter_mut().zip(values).for_each(|((_, column), value)| column.push(value));
+    }
+    columns.into_iter().collect()
 }
 
 fn spans(outcome: &Outcome, shown: &[&Profile]) -> Vec<Value> {

@@ -25,8 +25,8 @@ pub(super) static MARK: LazyLock<String> = LazyLock::new(|| {
 static HAS_WATCHDOGS: AtomicBool = AtomicBool::new(false);
 
 /// Call this first in `main`. If a watchdog has started this process, it does not return.
-pub fn start() {
-    let mut arguments = std::env::args_os().skip(1);
+pub fn start(command_line: &[OsString]) {
+    let mut arguments = command_line.iter().skip(1).cloned();
     if arguments.next().is_none_or(|first| first != CLEAN_UP) {
         return HAS_WATCHDOGS.store(true, Relaxed);
     }
@@ -77,7 +77,7 @@ impl Child {
 }
 
 fn watch(child: u32, paths: &BTreeSet<PathBuf>) -> Option<process::Child> {
-    let executable = std::env::current_exe().ok().filter(|_| HAS_WATCHDOGS.load(Relaxed))?;
+    let executable = crate::own_command().ok().filter(|_| HAS_WATCHDOGS.load(Relaxed))?;
     let mut clean_up: Vec<OsString> = vec![executable.into(), CLEAN_UP.into()];
     clean_up.extend([MARK.clone(), child.to_string()].map(OsString::from));
     clean_up.extend(paths.iter().map(OsString::from));

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-pub(crate) fn is_buildable(path: &Path, options: &BuildOptions) -> bool {
+pub fn is_buildable(path: &Path, options: &BuildOptions) -> bool {
     is_compiled(path) || options.language_of(path).is_some()
 }
 

@@ -32,8 +32,7 @@ impl Toolchain {
         flags.add(simulator.map(|path| format!("-DFERMISIM_PATH=\"{}\"", c_string(path))));
         // The key has this executable's stamp in place of the source, which the executable fixes.
         // Generating the source would take longer than a small kernel does.
-        let origin =
-            std::env::current_exe().and_then(|path| Stamp::of(&path)).map_err(|_| source());
+        let origin = crate::own_command().and_then(|path| Stamp::of(&path)).map_err(|_| source());
         self.cache.file("runtime.o", &(&self.identity, &flags, origin), |output| {
             self.compile_text(&source(), &flags, output)
         })

@@ -157,7 +157,7 @@ impl Sampler {
 }
 
 /// Makes the estimates agree: each issue slot is used, lost or idle.
-fn fit_slots(ended: &mut Ended, device: &Device) {
+pub fn fit_slots(ended: &mut Ended, device: &Device) {
     let Statistics { counters, stalls, .. } = &mut ended.statistics;
     counters[Counter::DualIssued] =
         counters[Counter::DualIssued].min(counters[Counter::WarpInstructions] / 2);

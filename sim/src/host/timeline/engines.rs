@@ -101,8 +101,9 @@ impl Timeline {
             // A fill or a copy on this engine is itself a kernel, and may overlap as those do.
             _ => self.device.concurrent_kernels == 1,
         };
-        if is_kernel {
-            let (dispatched, vacated) = self.compute.opening(engine == URGENT)?;
+        if let Work::Queued(grid) = &self.commands[number].work {
+            let opening = self.compute.opening(engine == URGENT);
+            let (dispatched, vacated) = opening.filter(|_| self.compute.can_join(grid))?;
             let limit = if self.device.concurrent_kernels == 1 { "engine" } else { "kernel_limit" };
             hold.consider(if vacated == 0 { 0 } else { vacated + gap }, limit, last_command);
             hold.consider(dispatched, "queue", last_taken.and_then(|taken| taken.on));
@@ -214,7 +215,7 @@ impl Timeline {
         }
     }
 
-    fn collect_kernels(&mut self) {
+    pub(super) fn collect_kernels(&mut self) {
         for ended in std::mem::take(&mut self.compute.ended) {
             let delay = self.wait_for_pages(ended.id, ended.start);
             let (id, end, command) = (ended.id, ended.end + delay, &mut self.commands[ended.id]);
@@ -222,7 +223,9 @@ impl Timeline {
             if let Work::Running(grid) = &command.work {
                 self.observed.races.iter_mut().for_each(|races| races.end_launch(grid.number));
                 let record = self.records.make(grid, &ended, self.timed);
-                self.observed.profiles.add(grid, &record, ended);
+                if grid.is_timed == self.timed {
+                    self.observed.profiles.add(grid, &record, ended);
+                }
                 command.work = Work::Ended(record);
             }
             self.finish(id, end);

@@ -12,6 +12,7 @@ mod order;
 pub use engines::Advance;
 pub use migrations::{Migrations, fault_cycles};
 
+use super::choice::Chooser;
 use super::commands::{Commands, Dependency, Hold, Work};
 use super::copies::CopyCommand;
 use super::flips::Flips;
@@ -21,7 +22,7 @@ use super::pcie::Link;
 use super::probes::{Observed, Probes};
 use super::streams::{Event, Stream, Streams};
 use crate::base::Cycle;
-use crate::chip::ComputeEngine;
+use crate::chip::{Chip, ComputeEngine, Meter};
 use crate::device::Device;
 use crate::kernel::Grid;
 use crate::report::{History, RangeReport, Records, explain_run};
@@ -57,6 +58,9 @@ pub struct Timeline {
     device: Arc<Device>,
     timed: bool,
     is_sampled: bool,
+    pub chooser: Option<Chooser>,
+    /// Whether a limit has cut the run short.
+    is_partial: bool,
     pub streams: Streams,
     commands: Commands,
     engines: [Engine; HOST + 1],
@@ -97,6 +101,8 @@ impl Timeline {
             device: Arc::clone(device),
             timed: !options.functional,
             is_sampled: options.sample,
+            chooser: options.kernels.as_ref().map(Chooser::new),
+            is_partial: false,
             streams: Streams::default(),
             commands: Commands::default(),
             engines: Default::default(),
@@ -104,7 +110,7 @@ impl Timeline {
             host: 0,
             unpolled: 0,
             awaited: 0,
-            compute: ComputeEngine::new(device, level, options.fidelity(), options.max_cycles),
+            compute: ComputeEngine::new(device, level, options.fidelity(), options.limits()),
             link: Link::new(device.pcie_duplex),
             records: Records::default(),
             observed: Observed::default(),
@@ -120,6 +126,7 @@ impl Timeline {
     pub fn attach(&mut self, probes: &Probes, level: Level) {
         self.compute.debugger = probes.debugger.clone();
         self.compute.journal = probes.journal.clone();
+        self.compute.meter = probes.series.clone().map(|series| Box::new(Meter::new(series)));
         self.flips = probes.flips;
         self.observed.races = probes.checks.races.then(|| Box::new(GlobalRaces::new(level)));
     }
@@ -133,7 +140,8 @@ impl Timeline {
         self.commands.len()
     }
 
-    pub fn issue_kernel(&mut self, grid: Grid, stream: Stream) {
+    pub fn issue_kernel(&mut self, mut grid: Grid, stream: Stream) {
+        grid.is_timed &= self.chooser.as_mut().is_none_or(|chooser| chooser.takes(&grid.kernel));
         let latency = self.device.cycles(self.device.launch_latency_us);
         let engine = if self.streams.urgent.contains(&stream) { URGENT } else { COMPUTE };
         let command = self.issue(Work::Queued(Box::new(grid)), stream, engine, latency, false);
@@ -285,13 +293,21 @@ impl Timeline {
         self.host - self.unpolled.max(self.paused_until)
     }
 
+    /// Ends the launches that are running, with what they have counted so far.
+    pub fn cut(&mut self, chip: &Chip) {
+        self.is_partial = true;
+        self.compute.cut(chip);
+        self.collect_kernels();
+    }
+
     /// Drops every command that has not ended. They are left out of the report.
     pub fn abandon(&mut self, level: Level, options: &Options) {
         self.resume_host(self.host.max(self.compute.now).max(self.last_end()));
         self.commands.drop_unended(self.host);
         let mut compute =
-            ComputeEngine::new(&self.device, level, options.fidelity(), options.max_cycles);
+            ComputeEngine::new(&self.device, level, options.fidelity(), options.limits());
         self.compute.hand_over_debugging(&mut compute);
+        compute.meter = self.compute.meter.take().map(|old| Box::new(Meter::new(old.series)));
         self.compute = compute;
         self.link = Link::new(self.device.pcie_duplex);
         (self.streams, self.engines) = (self.streams.emptied(), Default::default());
@@ -312,6 +328,7 @@ impl Timeline {
                 end_us: us(end),
             });
         }
+        history.partial = self.is_partial;
         if self.timed {
             history.findings = explain_run(&self.device, &history, &self.observed.profiles.list);
         }

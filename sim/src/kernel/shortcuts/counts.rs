@@ -33,6 +33,20 @@ impl Code {
         }
     }
 
+    /// Takes one issue of each of the operations `pcs` out of completed `statistics`. Their lanes are
+    /// not known any more, and are taken to be the mean.
+    pub fn take_back(&self, statistics: &mut Statistics, pcs: impl Iterator<Item = usize>) {
+        for pc in pcs {
+            let Tally { issued, .. } = &mut statistics.tallies[pc];
+            if let Some(lanes) = issued.lanes.checked_div(issued.warps) {
+                *issued = Count { warps: issued.warps - 1, lanes: issued.lanes - lanes };
+            }
+        }
+        let derived = Counter::WarpInstructions as usize..=Counter::DivergentBranches as usize;
+        statistics.counters.0[derived].fill(0);
+        self.complete_counts(statistics);
+    }
+
     /// The instructions in `statistics` that have not been completed.
     pub fn instructions_in(&self, statistics: &Statistics) -> u64 {
         let of_op = |(tally, op): (&Tally, &Decoded)| {

@@ -66,12 +66,15 @@ pub struct Finding {
 pub fn explain_run(device: &Device, report: &History, profiles: &[Profile]) -> Vec<Finding> {
     let overlap = streams::Overlap::new(device, report, profiles);
     let mut by_kernel: BTreeMap<&str, (u64, Vec<Finding>)> = BTreeMap::new();
-    for (number, profile) in profiles.iter().enumerate().filter(|(_, profile)| profile.cycles > 0) {
+    // A gain can only be told of a whole launch, or of a whole run.
+    let is_whole = |(_, profile): &(_, &Profile)| profile.cycles > 0 && !profile.longest.partial;
+    for (number, profile) in profiles.iter().enumerate().filter(is_whole) {
         let (cycles, findings) = by_kernel.entry(profile.kernel.name()).or_default();
         *cycles += profile.cycles;
         findings.append(&mut explain_profile(device, number, profile, overlap));
     }
-    let mut findings = streams::find(device, report);
+    let is_whole = !report.partial && report.skipped_launches() == 0;
+    let mut findings = if is_whole { streams::find(device, report) } else { Vec::new() };
     findings
         .extend(by_kernel.into_values().flat_map(|(cycles, parts)| sum_launches(cycles, parts)));
     findings.retain(|finding| finding.gain >= LEAST_GAIN);

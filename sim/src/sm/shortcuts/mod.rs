@@ -23,7 +23,7 @@ mod stop;
 use super::core::{Context, Core};
 use super::execute::{Outcome, Residents};
 use super::functional::{BlockTurn, run_block};
-use crate::base::{Cycle, LaunchSlot, PerWarp, TICKS_PER_CYCLE, WarpSet};
+use crate::base::{Cycle, LaunchSlot, PerWarp, TICKS_PER_CYCLE, WarpSet, WarpSlot};
 use crate::device::Device;
 use crate::kernel::{Course, Grid};
 use crate::memory::RowPair;
@@ -94,6 +94,13 @@ impl Shortcuts {
                 std::mem::take(&mut self.warps[slot].stop).take_back(core, slot);
             }
         }
+    }
+
+    /// The operations of the warp in `slot` that have been counted, and have yet to issue.
+    pub fn unissued(&self, slot: WarpSlot) -> impl Iterator<Item = usize> {
+        let Lookahead { stop, plan, .. } = &self.warps[slot];
+        let (steps, is_open) = (plan.rest(), matches!(stop, Stop::Open | Stop::Other));
+        steps[..steps.len().saturating_sub(is_open.into())].iter().map(|step| step.pc())
     }
 
     /// Brings the statistics of a launch of `grid` up to date. If it `has_ended`, forgets it.

@@ -53,6 +53,10 @@ impl Plan {
         self.steps[usize::from(self.next)]
     }
 
+    pub fn rest(&self) -> &[Step] {
+        &self.steps[self.next.into()..self.end.into()]
+    }
+
     #[inline(always)]
     pub fn advance(&mut self) {
         self.next += 1;

@@ -13,7 +13,7 @@ use fermisim_toolchain::compiler::{AFTER_FERMI, Language, check_input};
 use fermisim_toolchain::{BuildOptions, Toolchain};
 use request::{Goal, Request};
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
+use std::process::Command;
 
 #[derive(clap::Args)]
 #[command(disable_help_flag = true)]
@@ -51,7 +51,7 @@ Others:
 nvcc's long spellings work too. Run the program with `fermisim exec`, or directly.
 ";
 
-pub fn run(arguments: &Arguments) -> Result<ExitCode> {
+pub fn run(arguments: &Arguments) -> Result<u8> {
     let mut request = Request::parse(&arguments.words)?;
     request.build.defines.extend(identity::version_macros(&request.inputs, &request.build));
     match request.goal {
@@ -60,12 +60,12 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
         _ => make(&request)?,
     }
     if !request.runs || request.goal != Goal::Program {
-        return Ok(ExitCode::SUCCESS);
+        return Ok(0);
     }
     let program = Path::new(".").join(request.output_or("a.out"));
     let status = Command::new(&program).args(&request.run_arguments).status();
     let status = status.map_err(|error| files::cannot("run", &program, &error))?;
-    Ok(ExitCode::from(super::exec::exit_code(status)))
+    Ok(super::exec::exit_code(status))
 }
 
 fn make(request: &Request) -> Result<()> {
@@ -79,7 +79,8 @@ fn make(request: &Request) -> Result<()> {
     }
     let toolchain = toolchain?;
     let simulator = || {
-        std::env::current_exe().map_err(|error| files::cannot("find", "fermisim".as_ref(), &error))
+        fermisim_toolchain::own_command()
+            .map_err(|error| files::cannot("find", "fermisim".as_ref(), &error))
     };
     match request.goal {
         Goal::Toolkit => {

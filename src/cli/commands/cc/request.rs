@@ -1,9 +1,8 @@
 //! nvcc's command line.
 
 use super::flags::{self, Takes};
-use crate::cli::commands::options::{
-    PER_THREAD_STREAMS, default_device, find_device, host_compiler,
-};
+use crate::cli::commands::options::{PER_THREAD_STREAMS, host_compiler};
+use crate::files::{default_device, find_device};
 use crate::{ComputeCapability, Error, Result};
 use fermisim_toolchain::BuildOptions;
 use fermisim_toolchain::Variables;

@@ -13,7 +13,7 @@ use serde::Serialize;
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
-use std::process::{Command, ExitCode};
+use std::process::Command;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -65,7 +65,7 @@ struct Tool {
     package: Option<String>,
 }
 
-pub fn run(arguments: &Arguments) -> Result<ExitCode> {
+pub fn run(arguments: &Arguments) -> Result<u8> {
     let os_release = ["/etc/os-release", "/usr/lib/os-release"].map(std::fs::read_to_string);
     let manager = os_release.iter().flatten().next().and_then(|text| Manager::of(text));
     let tools = find_tools(arguments, manager);
@@ -75,7 +75,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let diagnosis = Diagnosis { tools, works: failure.is_none(), failure, install };
     terminal::print(&if arguments.json { report::json(&diagnosis) } else { text(&diagnosis) })?;
     // As for a build that lacks its compiler.
-    Ok(ExitCode::from(if diagnosis.works { 0 } else { 2 }))
+    Ok(if diagnosis.works { 0 } else { 2 })
 }
 
 fn find_tools(arguments: &Arguments, manager: Option<Manager>) -> Vec<Tool> {
@@ -102,7 +102,7 @@ fn try_a_program(arguments: &Arguments) -> io::Result<Option<String>> {
     let folder = Temporary::folder_in(&std::env::temp_dir())?;
     let source = folder.path().join("trial.cu");
     std::fs::write(&source, include_str!("trial.cu"))?;
-    let mut command = Command::new(std::env::current_exe()?);
+    let mut command = Command::new(fermisim_toolchain::own_command()?);
     command.arg("exec").arg(source).args(["--jobs", "1"]);
     command.args(arguments.clang.iter().flat_map(|path| ["--clang".as_ref(), path.as_os_str()]));
     let outcome = cleanup::output(&mut command)?;

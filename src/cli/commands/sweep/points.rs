@@ -1,16 +1,38 @@
-//! The devices that a sweep runs on: every board with every combination of values.
+//! The points of a sweep: every combination of its subjects, boards, parameters and macros.
 
-use crate::cli::commands::options::{find_device, split_pair};
+use super::values::{self, MAX_POINTS, too_many};
+use crate::cli::commands::options::split_pair;
+use crate::files::find_device;
 use crate::{Device, Error, Result};
 use std::str::FromStr;
 
-const MAX_POINTS: usize = 100_000;
+/// A column of the results, and the values that it takes.
+#[derive(Debug)]
+pub struct Axis {
+    pub name: String,
+    pub values: Vec<String>,
+}
 
-#[derive(Clone)]
+const SUBJECT: usize = 0;
+const DEVICE: usize = 1;
+
+pub struct Space {
+    /// The subject, the device, the parameters and then the macros. The last changes fastest.
+    axes: Vec<Axis>,
+    first_macro: usize,
+    boards: Vec<Device>,
+    /// The macros that have only one value, as they are given to the compiler.
+    fixed_macros: Vec<String>,
+}
+
 pub struct Point {
     pub number: u64,
+    pub subject: usize,
+    /// The number of its combination of macros.
+    pub variant: usize,
     pub device: Device,
-    pub settings: Vec<(String, String)>,
+    /// Its value in each of [`Space::columns`].
+    pub cells: Vec<(String, String)>,
 }
 
 #[derive(Clone, Copy)]
@@ -39,75 +61,98 @@ impl FromStr for Shard {
     }
 }
 
-fn too_many() -> Error {
-    Error::input(format!("the sweep is over the limit of {MAX_POINTS} points"))
-        .hint("take larger steps")
+/// The place on each of `axes` of their combination with this number.
+fn places(axes: &[Axis], mut number: usize) -> Vec<usize> {
+    let mut places = vec![0; axes.len()];
+    for (place, axis) in places.iter_mut().zip(axes).rev() {
+        (*place, number) = (number % axis.values.len(), number / axis.values.len());
+    }
+    places
 }
 
-/// The values that `A`, `FIRST..LAST` or `FIRST..LAST:STEP` stands for. Both ends count.
-fn expand(text: &str) -> Result<Vec<String>> {
-    let Some((first, rest)) = text.split_once("..") else {
-        return Ok(vec![text.trim().to_owned()]);
-    };
-    let (last, step) =
-        rest.trim_start_matches('=').split_once(':').unwrap_or((rest.trim_start_matches('='), "1"));
-    let malformed = || {
-        Error::input(format!("`{text}` is not a range"))
-            .hint("write `8..32` or `8192..32768:4096`, rising")
-    };
-    let [Ok(from), Ok(to), Ok(by)] = [first, last, step].map(|number| number.trim().parse::<f64>())
-    else {
-        return Err(malformed());
-    };
-    if !(from <= to && by > 0.0 && by.is_finite()) {
-        return Err(malformed());
-    }
-    // The nudge and the rounding keep 0.1..0.3:0.1 from losing its end, or gaining digits.
-    let steps = Some((to - from) / by + 1e-9)
-        .filter(|&steps| steps < MAX_POINTS as f64)
-        .ok_or_else(too_many)?;
-    Ok((0..=steps as u32)
-        .map(|index| (((from + f64::from(index) * by) * 1e6).round() / 1e6).to_string())
-        .collect())
+fn combinations(axes: &[Axis]) -> usize {
+    axes.iter().fold(1, |count, axis| count.saturating_mul(axis.values.len()))
 }
 
-pub fn all(names: &[String], settings: &[String]) -> Result<Vec<Point>> {
-    let mut points = Vec::new();
-    for name in names {
-        let devices = if name == "all" { Device::boards() } else { vec![find_device(name)?] };
-        points.extend(devices.into_iter().map(|device| Point {
-            number: 0,
-            device,
-            settings: Vec::new(),
-        }));
-    }
-    for setting in settings {
-        let (key, values) = split_pair(setting, "--set", "registers=8192,16384")?;
-        let key = key.trim();
-        if points
-            .iter()
-            .take(1)
-            .flat_map(|point| &point.settings)
-            .any(|(earlier, _)| earlier == key)
-        {
-            return Err(Error::input(format!("`{key}` is set twice"))
-                .hint("list its values once, with commas between"));
+impl Space {
+    pub fn new(
+        subjects: &[String],
+        devices: &[String],
+        settings: &[String],
+        macros: &[String],
+    ) -> Result<Self> {
+        let mut boards = Vec::new();
+        for name in devices {
+            boards.extend(if name == "all" { Device::boards() } else { vec![find_device(name)?] });
         }
-        let values = values.split(',').map(expand).collect::<Result<Vec<_>>>()?.concat();
-        if points.len().saturating_mul(values.len()) > MAX_POINTS {
-            return Err(too_many());
+        let mut axes = vec![
+            Axis { name: "subject".into(), values: subjects.to_vec() },
+            Axis {
+                name: "device".into(),
+                values: boards.iter().map(|it| it.name().into()).collect(),
+            },
+        ];
+        for setting in settings {
+            let (key, list) = split_pair(setting, "--set", "registers=8192,16384")?;
+            axes.push(Axis { name: key.trim().into(), values: values::of_parameter(list)? });
         }
-        let vary = |(point, value): (&Point, &String)| {
-            let mut point = point.clone();
-            point.settings.push((key.to_owned(), value.clone()));
-            point.device.set(key, value).map(|()| point)
-        };
-        points = points
-            .iter()
-            .flat_map(|point| values.iter().map(move |value| (point, value)))
-            .map(vary)
-            .collect::<Result<_>>()?;
+        let (first_macro, mut fixed_macros) = (axes.len(), Vec::new());
+        for define in macros {
+            let (name, list) = define.split_once('=').unwrap_or((define, "1"));
+            match values::of_macro(list)? {
+                values if values.len() > 1 => axes.push(Axis { name: name.into(), values }),
+                values => fixed_macros.push(format!("{name}={}", values[0])),
+            }
+        }
+        for (at, Axis { name, .. }) in axes.iter().enumerate() {
+            let is_fixed = fixed_macros.iter().any(|other| other.split('=').next() == Some(name));
+            if (is_fixed && at >= first_macro) || axes[..at].iter().any(|it| it.name == *name) {
+                return Err(Error::input(format!("`{name}` is set twice"))
+                    .hint("list its values once, with commas between"));
+            }
+        }
+        let space = Self { axes, first_macro, boards, fixed_macros };
+        if space.points() > MAX_POINTS { Err(too_many()) } else { Ok(space) }
     }
-    points.iter_mut().zip(0..).for_each(|(point, number)| point.number = number);
-    Ok(points)
+
+    /// Changes when the points do.
+    pub fn identity(&self) -> String {
+        format!("{:?}{:?}{:?}", self.columns(), self.boards, self.fixed_macros)
+    }
+
+    pub fn points(&self) -> usize {
+        combinations(&self.axes)
+    }
+
+    pub fn variants(&self) -> usize {
+        combinations(&self.axes[self.first_macro..])
+    }
+
+    /// The axes that rows name: all, but for a subject that is the only one.
+    pub fn columns(&self) -> &[Axis] {
+        &self.axes[usize::from(self.axes[SUBJECT].values.len() == 1)..]
+    }
+
+    /// Each as `NAME=VALUE`.
+    pub fn macros(&self, variant: usize) -> Vec<String> {
+        let axes = &self.axes[self.first_macro..];
+        let define =
+            |(axis, place): (&Axis, usize)| format!("{}={}", axis.name, axis.values[place]);
+        let varying = axes.iter().zip(places(axes, variant)).map(define);
+        self.fixed_macros.iter().cloned().chain(varying).collect()
+    }
+
+    pub fn point(&self, number: usize) -> Result<Point> {
+        let places = places(&self.axes, number);
+        let cell =
+            |(axis, &place): (&Axis, &usize)| (axis.name.clone(), axis.values[place].clone());
+        let mut cells: Vec<_> = self.axes.iter().zip(&places).map(cell).collect();
+        let mut device = self.boards[places[DEVICE]].clone();
+        for (key, value) in &cells[DEVICE + 1..self.first_macro] {
+            device.set(key, value)?;
+        }
+        cells.drain(..self.axes.len() - self.columns().len());
+        let (subject, variant) = (places[SUBJECT], number % self.variants());
+        Ok(Point { number: number as u64, subject, variant, device, cells })
+    }
 }

@@ -1,6 +1,7 @@
 //! A sweep's rows. Each is appended to the file as it comes, so that an interruption loses only
 //! the points under way; at the end the file is put in order.
 
+use super::rows::{Row, flattened};
 use crate::cli::terminal;
 use crate::files::{Destination, NewFile, cannot, has_suffix};
 use crate::report;
@@ -9,8 +10,6 @@ use serde_json::Value;
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{Read, Write};
-
-pub type Row = serde_json::Map<String, Value>;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Format {
@@ -31,8 +30,8 @@ pub struct Results {
     format: Format,
     columns: Vec<String>,
     target: Target,
-    /// By point: its line, and whether the program was at fault.
-    lines: BTreeMap<u64, (String, bool)>,
+    /// By point.
+    lines: BTreeMap<u64, Vec<String>>,
 }
 
 /// A spreadsheet would run text that starts like a formula, so such text gets a leading `'`.
@@ -88,7 +87,7 @@ impl Results {
                 "`{}` holds something other than this sweep",
                 path.display()
             ))
-            .hint("resume with the same workload, data files, devices and values, or choose another file"));
+            .hint("resume with the same subjects, files, devices, values and tools, or choose another file"));
         }
         file.set_len(whole.len() as u64).map_err(failed)?;
         if whole.trim_ascii().is_empty() {
@@ -114,31 +113,39 @@ impl Results {
         }
     }
 
-    fn take_in(&mut self, text: &str, sweep: &str) -> Option<()> {
-        let header = self.header();
-        for line in text
-            .trim_start_matches('\u{feff}')
-            .lines()
-            .filter(|line| !line.is_empty() && *line != header.trim_end())
-        {
-            let row: Row = match self.format {
-                Format::Jsonl => serde_json::from_str(line).ok()?,
-                Format::Csv => {
-                    let record = csv::ReaderBuilder::new()
-                        .has_headers(false)
-                        .from_reader(line.as_bytes())
-                        .into_records()
-                        .next()?
-                        .ok()?;
-                    self.columns.iter().cloned().zip(record.iter().map(Value::from)).collect()
-                }
-            };
-            let point = cell(row.get("point")?)
-                .parse()
-                .ok()
-                .filter(|_| row.get("sweep").is_some_and(|found| found == sweep))?;
-            self.lines.insert(point, (format!("{line}\n"), row.get("status")? == "fault"));
+    /// With the columns of CSV, in either format.
+    fn parse(&self, line: &str) -> Option<Row> {
+        if self.format == Format::Jsonl {
+            return serde_json::from_str(line).ok().as_ref().map(flattened);
         }
+        let reader = csv::ReaderBuilder::new().has_headers(false).from_reader(line.as_bytes());
+        let record = reader.into_records().next()?.ok()?;
+        let value = |text: &str| {
+            text.parse().map_or_else(
+                |_| Value::from(text.strip_prefix('\'').unwrap_or(text)),
+                Value::Number,
+            )
+        };
+        Some(self.columns.iter().cloned().zip(record.iter().map(value)).collect())
+    }
+
+    fn take_in(&mut self, text: &str, sweep: &str) -> Option<()> {
+        let (header, mut expected) = (self.header(), BTreeMap::new());
+        let lines = text.trim_start_matches('\u{feff}').lines();
+        for line in lines.filter(|line| !line.is_empty() && *line != header.trim_end()) {
+            let row =
+                self.parse(line).filter(|row| row.get("sweep").is_some_and(|it| it == sweep))?;
+            let (point, line) = (row.get("point")?.as_u64()?, format!("{line}\n"));
+            let count = row.get("kernels").and_then(Value::as_u64).unwrap_or(1).max(1) as usize;
+            let own = self.lines.entry(point).or_default();
+            // A point that was cut off between two rows has been done again.
+            if own.len() == count || own.first() == Some(&line) {
+                own.clear();
+            }
+            own.push(line);
+            expected.insert(point, count);
+        }
+        self.lines.retain(|point, own| own.len() == expected[point]);
         Some(())
     }
 
@@ -146,29 +153,33 @@ impl Results {
         self.lines.contains_key(&point)
     }
 
-    pub fn add(&mut self, point: u64, row: &Row) -> Result<()> {
-        let line = match self.format {
-            Format::Csv => csv_line(row.values().map(cell)),
-            Format::Jsonl => format!("{}\n", Value::Object(row.clone())),
+    pub fn add(&mut self, point: u64, rows: Vec<Row>) -> Result<()> {
+        let line = |row: Row| match self.format {
+            Format::Csv => csv_line(flattened(&row).values().map(cell)),
+            Format::Jsonl => format!("{}\n", Value::Object(row)),
         };
+        let lines: Vec<String> = rows.into_iter().map(line).collect();
         if let Target::File(destination, file) = &mut self.target {
-            let written = file.write_all(line.as_bytes());
+            let written = file.write_all(lines.concat().as_bytes());
             written.map_err(|error| cannot("write", destination.name(), &error))?;
         }
-        self.lines.insert(point, (line, row["status"] == "fault"));
+        self.lines.insert(point, lines);
         Ok(())
     }
 
-    /// Writes the rows in order, and returns how many are faults.
-    pub fn finish(self) -> Result<usize> {
-        let text =
-            self.header() + &self.lines.values().map(|(line, _)| line.as_str()).collect::<String>();
+    /// All rows so far, in order.
+    pub fn rows(&self) -> impl Iterator<Item = Row> {
+        self.lines.values().flatten().filter_map(|line| self.parse(line))
+    }
+
+    /// Writes the rows in order.
+    pub fn finish(self) -> Result<()> {
+        let text = self.header() + &self.lines.into_values().flatten().collect::<String>();
         let write = |out: &mut dyn Write| out.write_all(text.as_bytes());
         match self.target {
-            Target::Stdout => terminal::print(&text)?,
-            Target::Stream(file) => file.write_with(write)?,
-            Target::File(destination, _locked) => destination.create()?.write_with(write)?,
+            Target::Stdout => terminal::print(&text),
+            Target::Stream(file) => file.write_with(write),
+            Target::File(destination, _locked) => destination.create()?.write_with(write),
         }
-        Ok(self.lines.values().filter(|(_, is_fault)| *is_fault).count())
     }
 }

@@ -161,6 +161,7 @@ impl Toolchain {
             drafts.values_mut().for_each(|draft| draft.description.has_anchors = has_anchors);
             ptx = marks::add(&ptx, &listings, drafts);
         }
+        ptx.extend(clang_version(&unoptimised).map(fermisim_isa::clang_pragma));
         write(path, ptx)
     }
 
@@ -168,6 +169,11 @@ impl Toolchain {
         let bytes = self.is_users(file.as_ref()).then(|| read(file.as_ref()).ok())??;
         Some(String::from_utf8_lossy(&bytes).into_owned())
     }
+}
+
+/// As in `14.0.6`. It stands in the metadata at the end of `ir`.
+fn clang_version(ir: &str) -> Option<&str> {
+    ir.rsplit_once("clang version ")?.1.split(|c: char| c != '.' && !c.is_ascii_digit()).next()
 }
 
 fn flags(module: &Module, options: &BuildOptions) -> Flags {

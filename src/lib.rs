@@ -59,6 +59,9 @@ pub mod replay;
 #[cfg(feature = "reports")]
 #[doc(hidden)]
 pub mod report;
+#[cfg(feature = "reports")]
+#[doc(hidden)]
+pub mod session;
 #[cfg(feature = "workloads")]
 #[doc(hidden)]
 pub mod sources;

@@ -1,9 +1,26 @@
-//! Times a trace on a device.
+//! Records a trace, and times one on a device.
 
+use crate::files::NewFile;
 use crate::outcome::{Outcome, Problem};
 use crate::{Device, Error, Gpu, Options, Result, files};
-use fermisim_traces::{Origin, Trace};
+use fermisim_traces::{Origin, Trace, TraceWriter};
 use std::path::Path;
+use std::sync::Arc;
+
+pub struct Recording(Arc<TraceWriter<NewFile>>);
+
+impl Recording {
+    /// Call it before `gpu` is given any work.
+    pub fn start(gpu: &mut Gpu, path: &Path) -> Result<Self> {
+        let writer = Arc::new(TraceWriter::new(NewFile::create(path)?)?);
+        gpu.start_recording(writer.clone());
+        Ok(Self(writer))
+    }
+
+    pub fn finish(self, gpu: &mut Gpu) -> Result<()> {
+        self.0.finish(gpu.finish_recording()?)?.finish()
+    }
+}
 
 /// Keeps outputs off a trace's files, and hands each note about it to `show_note`.
 pub fn acknowledge(origin: &Origin, show_note: fn(&str)) -> Result<()> {

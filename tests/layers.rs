@@ -19,6 +19,7 @@ const CRATES: &Layers = &[
     ("toolchain", &["isa"]),
     ("runtime", &["isa", "sim", "toolchain"]),
     ("src", &["isa", "sim", "traces", "bulk", "toolchain", "runtime"]),
+    ("python", &["src"]),
     // It stands for a crate of somebody else's, which knows only the public library.
     ("studies/own-policies", &["src"]),
 ];

@@ -6,6 +6,8 @@ mod progress;
 mod terminal;
 
 use crate::{ErrorKind, Result};
+pub use fermisim_toolchain::set_own_command;
+
 use clap::{CommandFactory, Parser, Subcommand};
 use fermisim_toolchain::cleanup;
 use std::ffi::OsString;

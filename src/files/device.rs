@@ -19,3 +19,16 @@ pub fn find_device(name: &str) -> Result<Device> {
         found => found,
     }
 }
+
+/// The text of a file that describes `device` in full.
+pub fn device_file(device: &Device) -> String {
+    let line = |parameter: crate::Parameter| {
+        format!(
+            "{:<34} # {}\n",
+            format!("{} = {}", parameter.key, parameter.value),
+            parameter.meaning
+        )
+    };
+    let lines: String = device.parameters().into_iter().map(line).collect();
+    format!("format = {}\n{lines}", Device::FILE_FORMAT)
+}

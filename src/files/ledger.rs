@@ -43,6 +43,11 @@ fn entries() -> MutexGuard<'static, Entries> {
     ENTRIES.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// For a process that outlives a command, and may then replace what that has read or written.
+pub fn forget_files() {
+    entries().clear();
+}
+
 pub fn enter(identity: Identity, role: Role, name: &Path) -> Result<()> {
     let mut entries = entries();
     match entries.get(&identity) {

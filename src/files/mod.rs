@@ -6,8 +6,8 @@ mod ledger;
 mod new_file;
 
 pub use destination::Destination;
-pub use device::{default_device, find_device};
-pub use ledger::{note_compiler_inputs, note_inputs};
+pub use device::{default_device, device_file, find_device};
+pub use ledger::{forget_files, note_compiler_inputs, note_inputs};
 pub use new_file::NewFile;
 
 use crate::{Error, Result};

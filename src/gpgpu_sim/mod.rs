@@ -14,7 +14,8 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 
 /// Why options are left, by how their names begin. The rest have no counterpart.
-const REASONS: [(&[&str], &str); 8] = [
+const REASONS: [(&[&str], &str); 9] = [
+    (&["ptx_opcode_initiation"], "the rates of units are the parameters `*_lanes`"),
     (
         &[
             "ptx_opcode_latency",

@@ -25,13 +25,18 @@ impl Doorbell {
         self.0.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Stops the device for good. Returns which kernels were running, and at which lines, if any
+    /// Stops the device. Returns which kernels were running, and at which lines, if any
     /// were and the device says so within `patience`.
     pub fn stop(&self, patience: Duration) -> Option<String> {
         self.0.is_rung.store(true, Ordering::Relaxed);
         let is_running = |state: &mut State| state.is_running;
         let waited = self.0.has_stopped.wait_timeout_while(self.state(), patience, is_running);
         waited.unwrap_or_else(PoisonError::into_inner).0.whereabouts.clone()
+    }
+
+    /// Lets a device that has been stopped run again.
+    pub fn reset(&self) {
+        self.0.is_rung.store(false, Ordering::Relaxed);
     }
 
     pub(super) fn is_rung(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use super::options::apply_settings;
 use crate::cli::terminal;
-use crate::files::{NewFile, find_device, read_text};
+use crate::files::{NewFile, device_file, find_device, read_text};
 use crate::gpgpu_sim::{self, Imported, Leftover};
 use crate::report::{self, Table};
 use crate::{Device, Result};
@@ -65,22 +65,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         .transpose()?;
     terminal::print(&match (device, arguments.json) {
         (Some(device), true) => report::json(&device),
-        (Some(device), false) => as_file(&device),
+        (Some(device), false) => device_file(&device),
         (None, true) => report::json(&Device::boards()),
         (None, false) => list(),
     })
-}
-
-fn as_file(device: &Device) -> String {
-    let line = |parameter: crate::Parameter| {
-        format!(
-            "{:<34} # {}\n",
-            format!("{} = {}", parameter.key, parameter.value),
-            parameter.meaning
-        )
-    };
-    let lines: String = device.parameters().into_iter().map(line).collect();
-    format!("format = {}\n{lines}", Device::FILE_FORMAT)
 }
 
 fn list() -> String {

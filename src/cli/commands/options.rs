@@ -1,15 +1,14 @@
 //! Options that several commands share.
 
 use crate::cli::terminal;
-use crate::files::{NewFile, default_device, find_device};
+use crate::files::{default_device, find_device};
+use crate::replay::Recording;
 use crate::workload::build_options;
 use crate::{Device, Error, Gpu, Launches, Options, Result, Simd};
 use clap::Args;
 use fermisim_toolchain::{BuildOptions, Variables};
-use fermisim_traces::TraceWriter;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 /// The macro that gives each host thread a default stream of its own.
 pub const PER_THREAD_STREAMS: &str = "CUDA_API_PER_THREAD_DEFAULT_STREAM=1";
@@ -198,19 +197,8 @@ pub struct RunOptions {
     record: Option<PathBuf>,
 }
 
-pub struct Recording(Arc<TraceWriter<NewFile>>);
-
 impl RunOptions {
     pub fn start_recording(&self, gpu: &mut Gpu) -> Result<Option<Recording>> {
-        let Some(path) = &self.record else { return Ok(None) };
-        let writer = Arc::new(TraceWriter::new(NewFile::create(path)?)?);
-        gpu.start_recording(writer.clone());
-        Ok(Some(Recording(writer)))
-    }
-}
-
-impl Recording {
-    pub fn finish(self, gpu: &mut Gpu) -> Result<()> {
-        self.0.finish(gpu.finish_recording()?)?.finish()
+        self.record.as_deref().map(|path| Recording::start(gpu, path)).transpose()
     }
 }

@@ -33,6 +33,9 @@ pub struct OutputOptions {
     /// The cycles in each step of those [default: so many that there are at most 1,000 steps]
     #[arg(long, value_name = "CYCLES")]
     interval: Option<NonZeroU64>,
+    /// Write the summary to this file, and do not print it
+    #[arg(long, value_name = "FILE", hide = true, conflicts_with = "json")]
+    summary: Option<PathBuf>,
 }
 
 /// Where results go. Its files are opened first, so that a wrong path does not waste a long run.
@@ -44,6 +47,7 @@ pub struct Outputs {
     timeline_file: Option<NewFile>,
     report_file: Option<NewFile>,
     counters_file: Option<NewFile>,
+    summary_file: Option<NewFile>,
     interval: Option<u64>,
 }
 
@@ -63,6 +67,7 @@ impl OutputOptions {
             timeline_file: create(&self.timeline)?,
             report_file: create(&self.report)?,
             counters_file: create(&self.counters)?,
+            summary_file: create(&self.summary)?,
             interval: self.interval.map(u64::from),
         })
     }
@@ -151,6 +156,9 @@ impl Outputs {
             true => outcome.write_json(out),
             false => out.write_all(summary.as_bytes()),
         };
+        if let Some(file) = self.summary_file {
+            return file.write_with(show);
+        }
         if self.is_beside_program {
             // There is nowhere left to report a failure to write to stderr.
             _ = show(&mut io::stderr().lock());

@@ -1,14 +1,13 @@
 //! `fermisim run`
 
-use super::options::{
-    CompileOptions, DeviceOptions, EngineOptions, Recording, RunOptions, split_pair,
-};
+use super::options::{CompileOptions, DeviceOptions, EngineOptions, RunOptions, split_pair};
 use super::outputs::{OutputOptions, Outputs};
 use super::probes::{self, ProbeOptions};
 use crate::build_error::unset_variables;
 use crate::cli::{progress, terminal};
 use crate::files::NewFile;
 use crate::outcome::{Outcome, Problem};
+use crate::replay::Recording;
 use crate::workload::Workload;
 use crate::{Gpu, Result};
 use std::path::Path;

@@ -41,10 +41,10 @@ static LEFTOVERS: Mutex<Leftovers> =
 /// Set by the handler itself, so before anything else that the signal causes can be seen.
 static IS_ENDING: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 static IS_CTRL_C_TAKEN: AtomicBool = AtomicBool::new(false);
+static CATCH: Once = Once::new();
 static HOLDS: AtomicUsize = AtomicUsize::new(0);
 
 fn leftovers() -> MutexGuard<'static, Leftovers> {
-    static CATCH: Once = Once::new();
     // If they cannot be caught, signals still end the process.
     CATCH.call_once(|| _ = catch_signals());
     LEFTOVERS.lock().unwrap_or_else(PoisonError::into_inner)
@@ -53,6 +53,11 @@ fn leftovers() -> MutexGuard<'static, Leftovers> {
 /// For a command that handles Ctrl-C itself. It must come before any other call here.
 pub fn leave_ctrl_c_alone() {
     IS_CTRL_C_TAKEN.store(true, SeqCst);
+}
+
+/// For a process whose signals are not ours, such as Python's. It must come before any other call here.
+pub fn leave_signals_alone() {
+    CATCH.call_once(|| {});
 }
 
 /// Never returns once a signal has come, so that the caller neither reports what the signal did

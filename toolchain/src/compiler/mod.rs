@@ -41,7 +41,7 @@ pub use toolchain::Toolchain;
 pub(crate) use toolchain::{find_program, is_executable};
 pub use toolkit::TOOLKIT_VARIABLE;
 pub use unit::{is_device_source, is_opencl};
-pub use warnings::unset_variables;
+pub use warnings::{keep_diagnostics, unset_variables};
 
 use crate::Error;
 use std::io;

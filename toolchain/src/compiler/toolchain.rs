@@ -6,7 +6,7 @@ use super::flags::Flags;
 use super::{BuildOptions, cannot};
 use crate::cleanup::{self, Temporary};
 use crate::{Error, Result};
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -124,8 +124,7 @@ pub(super) fn capture(command: &mut Command) -> Result<Output> {
 /// Passes a tool's diagnostics on, and returns its standard output if it has succeeded.
 pub(super) fn report(output: Output, failure: &str) -> Result<Vec<u8>> {
     super::crash::check(&output, failure)?;
-    // With stderr closed there is nobody to tell.
-    let _ = io::stderr().write_all(&output.stderr);
+    super::warnings::show(&output.stderr);
     match output.status.success() {
         true => Ok(output.stdout),
         false => Err(super::first_error::explain(failure, &output.stderr)),

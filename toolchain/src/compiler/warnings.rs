@@ -2,10 +2,31 @@
 
 use super::dialects::diagnostics;
 use crate::Error;
+use std::cell::RefCell;
 use std::io::{self, Write};
 use std::sync::{Mutex, PoisonError};
 
 static PRINTED: Mutex<String> = Mutex::new(String::new());
+
+thread_local! {
+    /// What this thread's builds have said, while that is kept from the terminal.
+    static KEPT: RefCell<Option<Vec<u8>>> = const { RefCell::new(None) };
+}
+
+/// Passes on what a tool has said.
+pub(super) fn show(said: &[u8]) {
+    KEPT.with_borrow_mut(|kept| match kept {
+        Some(kept) => kept.extend(said),
+        // With stderr closed there is nobody to tell.
+        None => _ = io::stderr().write_all(said),
+    });
+}
+
+/// Returns what the compiler says during `build`, and does not print it.
+pub fn keep_diagnostics<R>(build: impl FnOnce() -> R) -> (R, String) {
+    KEPT.set(Some(Vec::new()));
+    (build(), diagnostics::without_colour(&KEPT.take().unwrap_or_default()))
+}
 
 /// Notes what a build has printed.
 pub(super) fn note(printed: &str) {
@@ -14,8 +35,7 @@ pub(super) fn note(printed: &str) {
 
 /// Prints again what a build printed that has now come from the cache.
 pub(super) fn repeat(printed: &str) {
-    // With stderr closed there is nobody to tell.
-    let _ = io::stderr().write_all(printed.as_bytes());
+    show(printed.as_bytes());
     note(printed);
 }
 

@@ -155,7 +155,9 @@ impl Plot {
                     known.get(&base).copied().flatten().zip(*y).map(|(base, own)| base / own);
                 *y = ratio.filter(|ratio| ratio.is_finite());
             }
-            y_name = format!("speed-up over {}={value}, by {y_name}", self.axes[*place]);
+            let axis =
+                value.parse::<f64>().map_or(String::new(), |_| self.axes[*place].clone() + "=");
+            y_name = format!("speed-up over {axis}{value} ({y_name})");
         }
         y_name.extend(
             is_sampled

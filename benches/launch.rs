@@ -1,4 +1,4 @@
-//! What a small launch costs from Rust. `python/benchmark.py` is the same in Python.
+//! What a small launch costs from Rust. `benches/launch.py` is the same in Python.
 
 use fermisim::{Device, Gpu, Launch, Options, Result, Stream};
 use std::time::Instant;

@@ -67,7 +67,8 @@ def test_a_program_from_cc_starts_the_installed_command():
 def test_a_sweep_gives_rows_for_pandas(output):
     Path("p.cu").write_text(PROGRAM)
     axes = {"defines": {"BLOCK": [64, 1024]}, "set": {"sms": range(1, 3)}}
-    rows = fermisim.sweep("p.cu", "gtx280", args=[2048], output=output, plot="p.svg", **axes)
+    with pytest.warns(fermisim.SimulationWarning, match="1 to 512 threads"):
+        rows = fermisim.sweep("p.cu", "gtx280", args=[2048], output=output, plot="p.svg", **axes)
     frame = pd.DataFrame(rows)
     assert frame.status.tolist() == ["ok", "refused"] * 2
     assert frame[frame.BLOCK == 64]["counters.blocks"].tolist() == [32, 32]
@@ -103,9 +104,9 @@ def test_the_manuals_grader_tells_submissions_apart():
     changes = {
         "right": ("", ""),
         "wrong values": ("= tile[x][y]", "= tile[y][x]"),
-        "race": ("__syncthreads();", "__threadfence_block();"),
+        "a defect": ("__syncthreads();", "__threadfence_block();"),
         "too slow": ("[16][17]", "[16][256]"),
-        "does not compile": ("int x", "in x"),
+        "expected": ("int x", "in x"),
         "limit": ("__syncthreads();", "while (*(volatile float *)in < 9) {}"),
     }
     Path("reference.cu").write_text(good)

@@ -14,7 +14,7 @@ def test_a_compilers_error_and_warning_name_their_lines(gpu, capfd):
         gpu.compile("__global__ void k(int *x) {\n *x = y;\n}")
     assert (raised.value.file, raised.value.line) == ("kernel.cu", 2)
     with pytest.warns(fermisim.SimulationWarning, match="kernel.cu:1"):
-        gpu.compile("__global__ void k(int *x) { *x == 1; }")
+        gpu.compile("__global__ void k(int *x) { int unset; *x = unset; }")
     assert capfd.readouterr().err == ""
 
 

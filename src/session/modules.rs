@@ -104,7 +104,9 @@ fn compile_text(name: &str, text: &str, mut options: BuildOptions) -> (Result<St
             from_toolchain(error)
         })
     });
-    (ptx.map(|ptx| ptx.replace(&prefix, "")), diagnostics.replace(&prefix, ""))
+    let folder_operand = format!("\"{}\" ", folder.path().display());
+    let ptx = ptx.map(|ptx| ptx.replace(&prefix, "").replace(&folder_operand, ""));
+    (ptx, diagnostics.replace(&prefix, ""))
 }
 
 impl Session {

@@ -104,7 +104,7 @@ fn a_workload_that_fails_keeps_what_had_ended() {
     let workload = String::from_utf8(folder.read("saxpy.toml")).unwrap();
     folder.write("wrong.toml", workload.replace("2.0, ", "3.0, "));
     for (arguments, kind, kernels) in [
-        ("saxpy.toml --max-cycles 1000", "max_cycles", 0),
+        ("saxpy.toml --max-cycles 1000", "max_cycles", 1),
         ("saxpy.toml --set max_block_threads=32", "refused", 0),
         ("wrong.toml", "wrong_result", 1),
     ] {

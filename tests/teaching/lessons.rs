@@ -52,7 +52,8 @@ fn check_page(page: &str) -> usize {
 fn the_pages_quote_what_their_commands_print() {
     let docs = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs");
     let lessons = docs.join("lessons").read_dir().unwrap().map(|entry| entry.unwrap().path());
-    let mut pages: Vec<_> = lessons.filter(|path| !path.ends_with("README.md")).collect();
+    let is_page = |path: &Path| !path.ends_with("README.md") && !path.ends_with("notebook.ipynb");
+    let mut pages: Vec<_> = lessons.filter(|path| is_page(path)).collect();
     assert_eq!(pages.len(), 11);
     pages.extend(["findings.md", "report.md", "debugger.md"].map(|name| docs.join(name)));
     pages

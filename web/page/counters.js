@@ -44,7 +44,8 @@ const CHARTS = [
 ];
 
 /** @type {(value: number) => string} */
-const brief = (value) => (value >= 100 ? Math.round(value) : Number(value.toPrecision(2))).toLocaleString("en");
+const brief = (value) =>
+  (value >= 100 ? Math.round(value) : Number(value.toPrecision(2))).toLocaleString("en");
 
 /** Those of a chart's lines that have any value. @type {(series: Series, chart: Chart) => [string, string][]} */
 const linesWithValues = (series, { lines }) =>
@@ -54,7 +55,9 @@ const linesWithValues = (series, { lines }) =>
 function describeStep(series, step) {
   const values = CHARTS.map((chart) => {
     const known = chart.lines.filter(([column]) => series[column][step] !== null);
-    const parts = known.map(([column, name]) => `${brief((series[column][step] ?? 0) * (chart.scale ?? 1))} ${name}`.trim());
+    const parts = known.map(([column, name]) =>
+      `${brief((series[column][step] ?? 0) * (chart.scale ?? 1))} ${name}`.trim(),
+    );
     return parts.length > 0 ? ` ${chart.title}: ${parts.join(", ")}.` : "";
   });
   return `At ${duration(series.start_us[step])}.${values.join("")}`;
@@ -73,20 +76,32 @@ function staircase({ start_us: starts, end_us: ends }, steps, x, y) {
 /** @type {(stage: Stage, chart: Chart, top: number, steps: number[], x: (us: number) => number) => SVGElement[]} */
 function drawChart({ run: { series, device }, width }, chart, top, steps, x) {
   const [lines, scale, bottom] = [linesWithValues(series, chart), chart.scale ?? 1, top + CHART_HEIGHT];
-  const highest = scale * Math.max(...lines.flatMap(([column]) => steps.map((step) => series[column][step] ?? 0)));
+  const highest =
+    scale * Math.max(...lines.flatMap(([column]) => steps.map((step) => series[column][step] ?? 0)));
   const unit = roundStep(highest || 1, 5);
   const most = Math.max(chart.top?.(device) ?? Math.ceil((highest || 1) / unit) * unit, highest);
-  const keys = lines.map(([, name], index) => svg("tspan", { class: `line-${index}`, dx: 10 }, name && `${"—╌┈"[index]} ${name}`));
+  const keys = lines.map(([, name], index) =>
+    svg("tspan", { class: `line-${index}`, dx: 10 }, name && `${"—╌┈"[index]} ${name}`),
+  );
   const paths = lines.map(([column], index) => {
     /** @type {(step: number) => number | null} */
     const y = (step) => {
       const value = series[column][step];
       return value === null ? null : bottom - ((value * scale) / most) * CHART_HEIGHT;
     };
-    return svg("path", { class: `curve line-${index}`, "data-counter": column, d: staircase(series, steps, x, y) });
+    return svg("path", {
+      class: `curve line-${index}`,
+      "data-counter": column,
+      d: staircase(series, steps, x, y),
+    });
   });
   return [
-    svg("text", { x: 0, y: top - 12, class: "halo" }, svg("tspan", { "font-weight": 600 }, chart.title), ...keys),
+    svg(
+      "text",
+      { x: 0, y: top - 12, class: "halo" },
+      svg("tspan", { "font-weight": 600 }, chart.title),
+      ...keys,
+    ),
     svg("path", { class: "axis", d: `M${CHART_LEFT} ${top}H${width}M${CHART_LEFT} ${bottom}H${width}` }),
     label(CHART_LEFT - 5, top + 7, brief(most), "end", "faint"),
     label(CHART_LEFT - 5, bottom + 2, "0", "end", "faint"),
@@ -102,17 +117,23 @@ function drawCharts(stage, [start, end], kernel, detail) {
   const [length, height] = [Math.max(1e-3, end - start), CHART_TOP + charts.length * CHART_STEP - 30];
   /** @type {(us: number) => number} */
   const x = (us) => CHART_LEFT + clamp((us - start) / length, 0, 1) * (width - CHART_LEFT - 2);
-  const steps = [...series.start_us.keys()].filter((step) => series.end_us[step] > start && series.start_us[step] < end);
+  const steps = [...series.start_us.keys()].filter(
+    (step) => series.end_us[step] > start && series.start_us[step] < end,
+  );
   const parts = run.spans
     .filter((span) => span.kernel === kernel)
-    .map((span) => svg("rect", { class: "under", x: x(span.start), y: 20, width: x(span.end) - x(span.start), height }));
+    .map((span) =>
+      svg("rect", { class: "under", x: x(span.start), y: 20, width: x(span.end) - x(span.start), height }),
+    );
   const tick = roundStep(length, Math.max(3, width / 130));
   for (let us = Math.ceil(start / tick) * tick; us < end; us += tick) {
     const time = duration(us).replace(/\.?0+ /, " ");
     parts.push(svg("path", { class: "axis", d: `M${x(us)} 2V18` }));
     if (x(us) + 8 * time.length < width) parts.push(label(x(us) + 4, 14, time, "start", "faint"));
   }
-  parts.push(...charts.flatMap((chart, row) => drawChart(stage, chart, CHART_TOP + row * CHART_STEP, steps, x)));
+  parts.push(
+    ...charts.flatMap((chart, row) => drawChart(stage, chart, CHART_TOP + row * CHART_STEP, steps, x)),
+  );
   const cursor = svg("path", { class: "rise" });
   const picture = figure(width, height, "Counters over time", [...parts, cursor]);
   let place = -1;
@@ -155,7 +176,11 @@ export function drawCounters(stage) {
       prose(
         "These are means over short steps of time, for the whole device. The selected kernel’s launches are shaded, and the lines break off where no timed kernel ran.",
       ),
-      controls(chooser("Time", ["all", "the selected kernel’s first launch"], 0, (index) => draw({ isZoomed: index === 1 }))),
+      controls(
+        chooser("Time", ["all", "the selected kernel’s first launch"], 0, (index) =>
+          draw({ isZoomed: index === 1 }),
+        ),
+      ),
       box,
       detail,
     ],

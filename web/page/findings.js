@@ -86,8 +86,8 @@ export function drawFindings({ run, select }) {
     const why = run.functional
       ? "A functional run has no cycles to save."
       : run.partial
- ? "What a fix would save can only be told of launches that ran to their end."
- : "No fix was found that would save much time.";
+        ? "What a fix would save can only be told of launches that ran to their end."
+        : "No fix was found that would save much time.";
     return {
       nodes: [
         note(run.kernels.length === 0 && run.errors.length > 0 ? "The run failed before it had any." : why),

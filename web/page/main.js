@@ -19,7 +19,12 @@ import { drawTimeline } from "./timeline.js";
 import { counted, duration, listed } from "./words.js";
 
 /** By the id of its section. These are about the whole run, and need no kernel. @type {Record<string, (stage: Stage) => View>} */
-const RUN_VIEWS = { findings: drawFindings, streams: drawStreams, counters: drawCounters, sampled: drawSampled };
+const RUN_VIEWS = {
+  findings: drawFindings,
+  streams: drawStreams,
+  counters: drawCounters,
+  sampled: drawSampled,
+};
 
 /** These are drawn again for each kernel. @type {Record<string, (stage: Stage) => View>} */
 const KERNEL_VIEWS = {

@@ -150,6 +150,14 @@ export function testPictures(reader) {
     assert.ok((await reader.box("#streams .chosen rect")).width > 1.1 * width);
   });
 
+  reader.test("Counters has a curve for what was measured, and the keyboard reads it", async () => {
+    await reader.open(report("run bfs -d gtx480"));
+    assert.equal(await reader.count('#counters [data-counter="l2_hit_rate"]'), 1);
+    assert.equal(await reader.count('#counters [data-counter="texture_hit_rate"]'), 0);
+    await reader.press("#counters svg", "ArrowRight");
+    assert.match(await reader.text("#counters .readout"), /^At .* Warps on an SM: [\d.]+\./);
+  });
+
   reader.test("a run without cycles, or without kernels, makes none up", async () => {
     await reader.open(report("run banks --functional"));
     assert.equal(await reader.text("#timeline > div"), "A functional run has no cycles.");

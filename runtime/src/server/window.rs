@@ -6,8 +6,8 @@
 use super::client::PAGE_BYTES;
 use fermisim_sim::driver::{AddressSpace, PINNED, SharedPages};
 use nix::fcntl::{FallocateFlags, fallocate};
-use nix::sys::memfd::{MFdFlags, memfd_create};
 use nix::sys::resource::{Resource, getrlimit};
+use rustix::fs::{MemfdFlags, memfd_create};
 use std::fs::File;
 use std::sync::OnceLock;
 
@@ -30,7 +30,7 @@ impl Default for Window {
 fn open() -> Option<(File, SharedPages)> {
     // Growing a file past this limit would be answered with a signal.
     getrlimit(Resource::RLIMIT_FSIZE).ok().filter(|&(limit, _)| limit >= WINDOW_BYTES)?;
-    let file = File::from(memfd_create("fermisim-pinned", MFdFlags::MFD_CLOEXEC).ok()?);
+    let file = File::from(memfd_create("fermisim-pinned", MemfdFlags::CLOEXEC).ok()?);
     file.set_len(WINDOW_BYTES).ok()?;
     let pages = SharedPages::map(&file).ok()?;
     Some((file, pages))

@@ -37,7 +37,13 @@ impl Code {
     /// not known any more, and are taken to be the mean.
     pub fn take_back(&self, statistics: &mut Statistics, pcs: impl Iterator<Item = usize>) {
         for pc in pcs {
-            let Tally { issued, .. } = &mut statistics.tallies[pc];
+            let Tally { issued, passes, .. } = &mut statistics.tallies[pc];
+            let regular = self.ops[pc].action.access().and_then(|access| access.regular.as_ref());
+            if let Some(load) = regular.filter(|access| access.is_load) {
+                *passes = passes.saturating_sub(load.passes.into());
+                let loads = &mut statistics.counters[Counter::SharedLoads];
+                *loads = loads.saturating_sub(1);
+            }
             if let Some(lanes) = issued.lanes.checked_div(issued.warps) {
                 *issued = Count { warps: issued.warps - 1, lanes: issued.lanes - lanes };
             }

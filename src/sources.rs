@@ -28,17 +28,14 @@ impl Sources {
         Self { folders: folders.collect(), ..Self::default() }
     }
 
-    /// Adds the source of `module` that is in no file.
-    pub fn add(&mut self, module: &str, name: &str, text: &str) {
-        let read = self.read.get_mut().unwrap_or_else(PoisonError::into_inner);
-        read.insert([module.into(), name.into()], Some(Arc::new(SourceText::new(name, text))));
-    }
-
     pub fn look_beside(&mut self, file: &Path) {
         self.folders.extend(file.parent().map(Path::to_owned));
     }
 
     pub fn file(&self, kernel: &Kernel, name: &str) -> Option<Arc<SourceText>> {
+        if let Some(kept) = kernel.kept_source().filter(|kept| kept.name == name) {
+            return Some(Arc::clone(kept));
+        }
         let mut read = self.read.lock().unwrap_or_else(PoisonError::into_inner);
         let find =
             || Some(Arc::new(SourceText::new(name, &self.find(kernel.ptx(), Path::new(name))?)));

@@ -30,6 +30,7 @@ impl fmt::Display for Operand {
             Self::Uniform(Uniform::Const(offset)) => write!(f, "const[{offset}]"),
             Self::Uniform(Uniform::BlockSize(axis)) => write!(f, "ntid.{}", AXES[axis as usize]),
             Self::Uniform(Uniform::GridSize(axis)) => write!(f, "nctaid.{}", AXES[axis as usize]),
+            Self::Uniform(Uniform::GlobalOffset(axis)) => write!(f, "envreg{}", 3 + axis),
             Self::Uniform(Uniform::GridBarrier { high }) => {
                 write!(f, "envreg{}", 2 - u8::from(high))
             }

@@ -63,6 +63,8 @@ pub enum Uniform {
     GridId,
     /// How many dimensions an OpenCL launch has.
     WorkDimensions,
+    /// The global ID of its first work-item, along an axis.
+    GlobalOffset(u8),
     /// A word of the address where a cooperative launch keeps its barrier. Other launches have zero.
     GridBarrier {
         high: bool,

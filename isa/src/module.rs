@@ -94,6 +94,11 @@ impl Module {
         Ok(compiled.map_err(|error| error.at(self.ast.functions[index].position))?.0)
     }
 
+    /// Whether it was compiled from OpenCL C.
+    pub fn is_opencl(&self) -> bool {
+        self.ast.is_opencl
+    }
+
     /// Whether the compiler has described any function's variables.
     pub fn describes_variables(&self) -> bool {
         self.ast.functions.iter().any(|function| function.description.is_some())

@@ -3,15 +3,15 @@
 #ifndef SOCKET_VARIABLE /* Compiled alone, as by a linter. */
 #define RUNTIME_ERRORS
 #define DRIVER_ERRORS
-#include "clocks.c" /* NOLINT(bugprone-suspicious-include) */
+#include "opencl.c" /* NOLINT(bugprone-suspicious-include) */
 #endif
 
 /* NOLINTBEGIN(bugprone-reserved-identifier) */
-#define DRIVER(name, ...) \
-  forward((struct call){name, 0, {__VA_ARGS__}, (word)__builtin_return_address(0)})
+/* The device waits for a stream's callback, which therefore may make no call. */
+#define DRIVER(name, ...) (is_listener ? NOT_PERMITTED : FORWARD(name, __VA_ARGS__))
 #define RUNTIME(name, ...) remember(DRIVER(name, __VA_ARGS__))
 
-enum { INVALID_VALUE = 1, MISSING_CONFIGURATION = 52, NOT_READY = 600, UNKNOWN = 999 };
+enum { INVALID_VALUE = 1, MISSING_CONFIGURATION = 52, NOT_READY = 600, NOT_PERMITTED = 800, UNKNOWN = 999 };
 enum { PER_THREAD_STREAM = 2 };
 enum { NESTED_LAUNCHES = 16, PARAMETER_BYTES = 4096 };
 

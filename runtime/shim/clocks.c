@@ -4,7 +4,6 @@
 #ifndef SOCKET_VARIABLE /* Compiled alone, as by a linter. */
 #include "connection.c" /* NOLINT(bugprone-suspicious-include) */
 #endif
-#include <dlfcn.h>
 #include <semaphore.h>
 #include <sys/resource.h>
 #include <sys/time.h>
@@ -152,7 +151,7 @@ static struct timespec for_system(clockid_t clock, const struct timespec *deadli
 
 /* A real GPU would work while the program sleeps, so the simulator is told. */
 static void announce_sleep(int64_t duration) {
-  if (lines && !is_calling && calls_under_way == 0 && duration > 0) forward((struct call){"sleep", 0, {duration}});
+  if (lines && !is_calling && !is_listener && calls_under_way == 0 && duration > 0) forward((struct call){"sleep", 0, {duration}});
 }
 
 STAND_IN int clock_nanosleep(clockid_t clock, int flags, const struct timespec *wanted, struct timespec *left) {

@@ -4,6 +4,7 @@
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier) */
 #endif
+#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -22,13 +23,14 @@
 #define EXPORT __attribute__((visibility("default")))
 
 typedef uint64_t word;
-enum { ARGUMENTS = 11 };
-enum { RETURN, READ, WRITE, PRINT, MAP, UNMAP, FORGET, ALIAS, LISTEN };
-enum { NOT_PERMITTED = 800 };
+enum { ARGUMENTS = 14 };
+enum { RETURN, READ, WRITE, PRINT, MAP, UNMAP, FORGET, ALIAS, LISTEN, OPENGL };
 
 struct call {
   char name[64];
-  word thread, arguments[ARGUMENTS];
+  /* Zero for a thread that runs callbacks. */
+  word thread;
+  word arguments[ARGUMENTS];
   /* The address that the call returns to, or zero. */
   word caller;
 };
@@ -63,6 +65,9 @@ static int64_t thread_time(void);
 static void stop_clocks(void);
 static void restart_clocks(word waited, int64_t thread_time_before);
 static void forget_calls(void);
+
+/* From opencl.c: what OpenCL's loader must find at the start of every object. */
+static word object_header(void);
 
 static void lose_simulator(void) {
   fflush(stdout);
@@ -153,7 +158,38 @@ static void answer_alias(int line, char *pages, word bytes) {
   send_bytes(line, (const char *)&address, sizeof address);
 }
 
-/* Whether this is the thread that runs streams' functions. The device waits for those. */
+/* A function of the OpenGL context that is current in this thread, if one is. */
+static void *find_opengl_function(const char *name) {
+  static const char *const systems[][3] = {{"libEGL.so.1", "eglGetCurrentContext", "eglGetProcAddress"},
+                                           {"libGLX.so.0", "glXGetCurrentContext", "glXGetProcAddressARB"},
+                                           {"libGL.so.1", "glXGetCurrentContext", "glXGetProcAddressARB"}};
+  void *found = NULL;
+  for (size_t i = 0; !found && i < sizeof systems / sizeof *systems; i++) {
+    void *library = dlopen(systems[i][0], RTLD_LAZY | RTLD_NOLOAD);
+    if (!library) continue;
+    void *(*context)(void) = (void *(*)(void))dlsym(library, systems[i][1]);
+    void *(*look_up)(const char *) = (void *(*)(const char *))dlsym(library, systems[i][2]);
+    if (context && look_up && context()) found = look_up(name);
+    dlclose(library);
+  }
+  return found;
+}
+
+/* Makes the call of OpenGL that the simulator sends next, and answers whether it could, and the result. */
+static void answer_opengl(int line) {
+  typedef word function(word, word, word, word, word, word, word, word, word, word, word, word, word, word, word);
+  struct {
+    char name[64];
+    word a[15];
+  } call;
+  receive(line, &call, sizeof call, "");
+  function *found = (function *)find_opengl_function(call.name);
+  word *a = call.a, answer[2] = {found != NULL, 0};
+  if (found) answer[1] = found(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11], a[12], a[13], a[14]);
+  send_bytes(line, (const char *)answer, sizeof answer);
+}
+
+/* Whether this is a thread that runs callbacks. */
 static __thread int is_listener;
 
 /* Runs each function that the simulator names on this socket, and says when it has returned. */
@@ -192,6 +228,7 @@ static struct request converse(int line, const struct call *call) {
       case FORGET: madvise(request.address, request.bytes, MADV_DONTNEED); break;
       case ALIAS: answer_alias(line, request.address, request.bytes); break;
       case LISTEN: start_listener(file); break;
+      case OPENGL: answer_opengl(line); break;
       default: return request;
     }
   }
@@ -227,7 +264,7 @@ static struct line *connect_to_simulator(void) {
   }
   if (process == 0) pthread_atfork(before_fork, in_parent, in_child);
   word is_another_line = lines != NULL;
-  struct call hello = {"hello", 0, {FERMISIM_ABI, process, is_another_line}, 0};
+  struct call hello = {"hello", 0, {FERMISIM_ABI, process, is_another_line, object_header()}, 0};
   process = converse(opened, &hello).result;
   *line = (struct line){opened, 0, lines};
   return lines = line;
@@ -256,14 +293,16 @@ static void end_call(struct line *line, word waited, int64_t thread_time_before)
 /* Whether this thread is in `forward`, which a signal's handler must then not enter. */
 static __thread volatile int is_calling;
 
+#define FORWARD(name, ...) \
+  forward((struct call){name, 0, {__VA_ARGS__}, (word)__builtin_return_address(0)})
+
 static int forward(struct call call) {
-  if (is_listener) return NOT_PERMITTED;
   int saved_errno = errno, cancellation;
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
   is_calling = 1;
   int64_t thread_time_before = thread_time();
   struct line *line = begin_call();
-  call.thread = (word)syscall(SYS_gettid);
+  call.thread = is_listener ? 0 : (word)syscall(SYS_gettid);
   struct request answer = converse(line->socket, &call);
   end_call(line, answer.waited, thread_time_before);
   is_calling = 0;
@@ -273,7 +312,6 @@ static int forward(struct call call) {
 }
 
 #ifdef FERMISIM_PATH
-#include <dlfcn.h>
 #include <link.h>
 #include <sys/auxv.h>
 

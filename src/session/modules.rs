@@ -5,8 +5,7 @@ use crate::build_error::from_toolchain;
 use crate::workload::{build_options, read_module};
 use crate::{Arg, Device, Error, Kernel, Launch, Module, Result, files};
 use fermisim_sim::driver;
-use fermisim_toolchain::cleanup::Temporary;
-use fermisim_toolchain::compiler::{check_nd_range, is_opencl, keep_diagnostics};
+use fermisim_toolchain::compiler::{Text, check_nd_range, is_opencl, keep_diagnostics};
 use fermisim_toolchain::{BuildOptions, Toolchain, Variables};
 use std::path::{Path, PathBuf};
 
@@ -80,35 +79,6 @@ impl Compilation {
     }
 }
 
-/// clang reads a file, so `text` lies in a temporary folder, which neither result then names.
-fn compile_text(name: &str, text: &str, mut options: BuildOptions) -> (Result<String>, String) {
-    let failed = |error| files::cannot("write", name.as_ref(), &error);
-    let folder = match Temporary::folder_in(&std::env::temp_dir()) {
-        Ok(folder) => folder,
-        Err(error) => return (Err(failed(error)), String::new()),
-    };
-    let (path, prefix) = (folder.path().join(name), format!("{}/", folder.path().display()));
-    options.include_dirs.push(".".into());
-    options
-        .flags
-        .extend([format!("-fmacro-prefix-map={prefix}="), "-fdebug-compilation-dir=.".into()]);
-    let (ptx, diagnostics) = keep_diagnostics(|| {
-        std::fs::write(&path, text).map_err(failed)?;
-        let ptx = Toolchain::find(&options).and_then(|toolchain| toolchain.ptx(&path, &options));
-        ptx.map_err(|mut error| {
-            error.message = error.message.replace(&prefix, "");
-            error
-                .location
-                .iter_mut()
-                .for_each(|place| place.file = place.file.replace(&prefix, ""));
-            from_toolchain(error)
-        })
-    });
-    let folder_operand = format!("\"{}\" ", folder.path().display());
-    let ptx = ptx.map(|ptx| ptx.replace(&prefix, "").replace(&folder_operand, ""));
-    (ptx, diagnostics.replace(&prefix, ""))
-}
-
 impl Session {
     /// Also returns what the compiler has said.
     pub fn compile(
@@ -123,13 +93,14 @@ impl Session {
         if language == Language::Ptx {
             return (self.load(&name, text.into(), false), String::new());
         }
-        let (ptx, diagnostics) = compile_text(&name, text, self.build_options(compilation));
-        let module_name = format!("PTX of {name}");
-        self.sources.add(&module_name, &name, text);
-        (
-            ptx.and_then(|ptx| self.load(&module_name, ptx, language == Language::OpenCl)),
-            diagnostics,
-        )
+        let mut options = self.build_options(compilation);
+        options.include_dirs.push(".".into());
+        let source = Text { name: &name, text, headers: &[] };
+        let (ptx, diagnostics) = source.compile(&options, Toolchain::ptx);
+        let compiled = ptx.map_err(from_toolchain).and_then(|ptx| {
+            self.load(&format!("PTX of {name}"), ptx, language == Language::OpenCl)
+        });
+        (compiled.inspect(|compiled| compiled.module.keep_source(&name, text)), diagnostics)
     }
 
     /// As [`Self::compile`], in the language of the file's suffix.

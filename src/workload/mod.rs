@@ -6,6 +6,7 @@ mod contents;
 mod data_file;
 pub mod embedded;
 mod fingerprint;
+mod images;
 mod npy;
 mod spec;
 mod steps;

@@ -5,6 +5,7 @@ pub use fermisim_bulk::values::Value;
 use super::textures::Substitutes;
 use super::{Element, Number};
 use crate::{ChannelType, Filter};
+use fermisim_sim::driver::{ChannelOrder, Sampler};
 use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
@@ -34,6 +35,8 @@ pub struct Spec {
     #[serde(default)]
     pub surfaces: BTreeMap<Spanned<String>, Binding>,
     #[serde(default)]
+    pub images: BTreeMap<Spanned<String>, Binding>,
+    #[serde(default)]
     pub steps: Vec<Spanned<Step>>,
 }
 
@@ -48,7 +51,7 @@ pub struct Buffer {
     pub expect: Option<Spanned<Value<Contents>>>,
 }
 
-/// A texture or a surface.
+/// A texture, a surface or an image.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Binding {
@@ -60,6 +63,7 @@ pub struct Binding {
     #[serde(rename = "type")]
     pub channel_type: Option<ChannelType>,
     pub channels: Option<u32>,
+    pub order: Option<ChannelOrder>,
     #[serde(default)]
     pub filter: Filter,
     pub address: Option<Spanned<toml::Value>>,
@@ -160,6 +164,8 @@ pub struct Argument {
     /// The bytes that an OpenCL `__local` pointer points to.
     #[serde(alias = "shared")]
     pub local: Option<NonZeroU32>,
+    pub image: Option<String>,
+    pub sampler: Option<Sampler>,
     /// A structure: each field is a buffer's name, or a table such as `{ f32 = 1.5 }`.
     pub fields: Option<Vec<Value<BTreeMap<Element, Number>>>>,
 }

@@ -1,6 +1,7 @@
 //! Issues a workload's steps to the GPU.
 
 use super::buffers::{Buffer, Buffers};
+use super::images::sampler_argument;
 use super::spec::{Argument, CachePreference, Step, Value};
 use super::{Number, Workload};
 use crate::build_error::from_toolchain;
@@ -267,25 +268,31 @@ impl<'a> Issuer<'a> {
             Value::Number(Number::Integer(value)) => Arg::Integer(*value),
             Value::Number(Number::Float(value)) => Arg::Float(*value),
             Value::Word(buffer) => self.pointer(buffer, None)?.into(),
-            Value::Table(Argument { buffer, offset, iteration: first, bytes, fields, local }) => {
-                match (buffer, offset, first, bytes, fields, local) {
-                    (Some(buffer), _, None, None, None, None) => {
-                        self.pointer(buffer, *offset)?.into()
-                    }
-                    (None, None, Some(first), None, None, None) => {
-                        Arg::Integer(i128::from(*first) + i128::from(iteration))
-                    }
-                    (None, None, None, Some(bytes), None, None) => Arg::Bytes(bytes.clone()),
-                    (None, None, None, None, Some(fields), None) => {
-                        Arg::Bytes(self.structure(fields)?)
-                    }
-                    (None, None, None, None, None, Some(bytes)) => Arg::Local(bytes.get()),
-                    _ => {
-                        return Err(Error::input(
-                            "an argument's table has one of `buffer`, `iteration`, `bytes`, `fields` and `local`",
-                        ));
-                    }
-                }
+            Value::Table(table) => self.table_argument(table, iteration)?,
+        })
+    }
+
+    fn table_argument(&self, table: &Argument, iteration: u64) -> Result<Arg> {
+        let kinds = keys_of!(table, buffer, iteration, bytes, fields, local, image, sampler);
+        let is_one_kind = kinds.count() == 1 && (table.offset.is_none() || table.buffer.is_some());
+        Ok(match Some(table).filter(|_| is_one_kind) {
+            Some(Argument { buffer: Some(name), offset, .. }) => {
+                self.pointer(name, *offset)?.into()
+            }
+            Some(Argument { iteration: Some(first), .. }) => {
+                Arg::Integer(i128::from(*first) + i128::from(iteration))
+            }
+            Some(Argument { bytes: Some(bytes), .. }) => Arg::Bytes(bytes.clone()),
+            Some(Argument { fields: Some(fields), .. }) => Arg::Bytes(self.structure(fields)?),
+            Some(Argument { local: Some(bytes), .. }) => Arg::Local(bytes.get()),
+            Some(Argument { image: Some(name), .. }) => {
+                Arg::Image(self.workload.image(name, self.buffers)?)
+            }
+            Some(Argument { sampler: Some(sampler), .. }) => sampler_argument(*sampler)?,
+            _ => {
+                return Err(Error::input(
+                    "an argument's table has one of `buffer`, `iteration`, `bytes`, `fields`, `local`, `image` and `sampler`",
+                ));
             }
         })
     }

@@ -5,6 +5,7 @@ use super::spec::{Binding, Layout, ReadMode};
 use super::steps::extent;
 use super::{Element, Workload};
 use crate::{AddressMode, ChannelType, Error, Gpu, Result, Texture, TextureLayout};
+use fermisim_sim::driver::ChannelOrder;
 use std::collections::BTreeMap;
 use toml::{Spanned, Value};
 
@@ -32,6 +33,9 @@ impl Workload {
             for (name, binding) in bindings {
                 let buffer = substitutes.get(name).unwrap_or(&binding.buffer);
                 self.check_buffer_name(buffer.get_ref()).map_err(|error| self.at(buffer, error))?;
+                if binding.order.is_some() {
+                    return Err(self.at(name, Error::input("only an image has an `order`")));
+                }
                 let bind = if is_surface { Gpu::bind_surface } else { Gpu::bind_texture };
                 let bound = self.describe(binding, buffers.by_name[buffer.get_ref()], is_surface);
                 let bound = bound.and_then(|texture| match &buffers.module {
@@ -45,13 +49,18 @@ impl Workload {
         Ok(())
     }
 
-    fn describe(&self, binding: &Binding, buffer: Buffer, is_surface: bool) -> Result<Texture> {
+    pub(super) fn describe(
+        &self,
+        binding: &Binding,
+        buffer: Buffer,
+        is_surface: bool,
+    ) -> Result<Texture> {
         let channel_type = match binding.channel_type {
             Some(channel_type) => channel_type,
             None => channel_type_of(buffer.element)?,
         };
         let (offset, room) = extent(buffer, binding.offset, None)?;
-        let channels = binding.channels.unwrap_or(1);
+        let channels = binding.channels.or(binding.order.map(ChannelOrder::channels)).unwrap_or(1);
         let size = match &binding.size {
             Some(written) => size(written.get_ref()).map_err(|error| self.at(written, error))?,
             None => {

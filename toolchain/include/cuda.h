@@ -186,6 +186,15 @@ CUresult cuSurfRefGetArray(CUarray *array, CUsurfref surface);
 CUresult cuSurfRefSetArray(CUsurfref surface, CUarray array, unsigned flags);
 CUresult cuParamSetTexRef(CUfunction kernel, int unit, CUtexref texture);
 
+/* Resources that are shared with a graphics API */
+CUresult cuGraphicsUnregisterResource(CUgraphicsResource resource);
+CUresult cuGraphicsResourceSetMapFlags(CUgraphicsResource resource, unsigned flags);
+CUresult cuGraphicsMapResources(unsigned count, CUgraphicsResource *resources, CUstream stream);
+CUresult cuGraphicsUnmapResources(unsigned count, CUgraphicsResource *resources, CUstream stream);
+CUresult cuGraphicsResourceGetMappedPointer(CUdeviceptr *pointer, size_t *bytes, CUgraphicsResource resource);
+CUresult cuGraphicsSubResourceGetMappedArray(CUarray *array, CUgraphicsResource resource, unsigned index,
+                                             unsigned level);
+
 #ifdef __cplusplus
 }
 

@@ -1,17 +1,21 @@
-/* Sharing with OpenGL is not simulated. These let a program's headless mode build; all but
-   cudaGLSetGLDevice fail by name when they are called. */
+/* The runtime's calls for sharing with OpenGL. */
 #ifndef __CUDA_GL_INTEROP_H__
 #define __CUDA_GL_INTEROP_H__
 
 #include "cuda_runtime_api.h"
+#if __has_include(<GL/gl.h>)
+#include <GL/gl.h>
+#endif
 
 enum cudaGLMapFlags { cudaGLMapFlagsNone, cudaGLMapFlagsReadOnly, cudaGLMapFlagsWriteDiscard };
+enum cudaGLDeviceList { cudaGLDeviceListAll = 1, cudaGLDeviceListCurrentFrame, cudaGLDeviceListNextFrame };
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
 cudaError_t cudaGLSetGLDevice(int device);
+cudaError_t cudaGLGetDevices(unsigned *count, int *devices, unsigned room, enum cudaGLDeviceList list);
 cudaError_t cudaGraphicsGLRegisterBuffer(cudaGraphicsResource_t *resource, unsigned buffer,
                                          unsigned flags);
 cudaError_t cudaGraphicsGLRegisterImage(cudaGraphicsResource_t *resource, unsigned image,

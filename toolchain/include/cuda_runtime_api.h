@@ -169,6 +169,7 @@ cudaError_t cudaMemcpy2DArrayToArray(cudaArray_t to, size_t to_x, size_t to_y,
 }
 #endif
 
+#include "fermisim/graphics.h"
 #include "fermisim/later/calls.h"
 #include "fermisim/later/graphs.h"
 #include "fermisim/textures.h"

@@ -58,6 +58,9 @@ impl Lowering<'_> {
             }
             ("%envreg1", "") => Operand::Uniform(Uniform::GridBarrier { high: true }),
             ("%envreg2", "") => Operand::Uniform(Uniform::GridBarrier { high: false }),
+            ("%envreg3", "") => Operand::Uniform(Uniform::GlobalOffset(0)),
+            ("%envreg4", "") => Operand::Uniform(Uniform::GlobalOffset(1)),
+            ("%envreg5", "") => Operand::Uniform(Uniform::GlobalOffset(2)),
             ("%envreg6", "") => Operand::Uniform(Uniform::WorkDimensions),
             // A profiler would set the `%pm` counters, and a driver the other `%envreg`s. Here they
             // read zero.

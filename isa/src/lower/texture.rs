@@ -17,7 +17,8 @@ const WIDEST_SURFACE_ACCESS: u32 = 16;
 
 impl<'m> Lowering<'m> {
     pub(super) fn texture(&mut self, d: &mut Decoder<'m>) -> Result<()> {
-        if d.opcode.starts_with("su") {
+        // OpenCL's driver had images of every kind on every chip.
+        if d.opcode.starts_with("su") && !self.ast.is_opencl {
             self.require(Feature::Surfaces, d.mnemonic, "surfaces");
         }
         match d.opcode {
@@ -35,7 +36,8 @@ impl<'m> Lowering<'m> {
             "tld4" => Some(d.must_choose(&[("r", 0), ("g", 1), ("b", 2), ("a", 3)])?),
             _ => None,
         };
-        if geometry.is_layered || geometry.is_cube || is_mipmapped || gathered.is_some() {
+        let is_layered = geometry.is_layered && !self.ast.is_opencl;
+        if is_layered || geometry.is_cube || is_mipmapped || gathered.is_some() {
             let what = "layered, cube, gathered or mipmapped textures";
             self.require(Feature::LayeredTextures, d.mnemonic, what);
         }

@@ -14,6 +14,8 @@ pub struct Ast {
     pub targets_tesla: bool,
     /// The module's `.target` says `map_f64_to_f32`.
     pub demotes_doubles: bool,
+    /// The module's `.target` says `texmode_independent`, as only that of OpenCL does.
+    pub is_opencl: bool,
     pub files: FxHashMap<u32, String>,
     /// Every variable but registers and parameters, wherever it is declared.
     pub variables: Vec<Variable>,

@@ -54,6 +54,7 @@ pub fn parse(source: &str) -> Result<Ast> {
                 let number = name.strip_prefix("sm_").or(name.strip_prefix("compute_"));
                 ast.targets_tesla |= matches!(number, Some("10" | "11" | "12" | "13"));
                 ast.demotes_doubles |= name == "map_f64_to_f32";
+                ast.is_opencl |= name == "texmode_independent";
                 if !cursor.eat(",") {
                     break;
                 }

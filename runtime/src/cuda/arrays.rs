@@ -146,7 +146,8 @@ fn largest(device: &Device, [_, height, depth]: [u64; 3], flags: u32) -> [u64; 3
 
 impl Call<'_> {
     pub fn array(&self, handle: u64) -> Status<Array> {
-        Ok(self.process.arrays.get(handle).copied()?)
+        let found = self.process.arrays.get(handle).copied();
+        found.map_err(|it| self.process.graphics.explain_stale(handle).unwrap_or_else(|| it.into()))
     }
 
     fn add_array(&mut self, made: u64, format: Format, size: [u64; 3], flags: u32) -> Status {

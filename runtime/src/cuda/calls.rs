@@ -19,8 +19,8 @@ pub enum Queue {
 const BLOCKING: u64 = u64::MAX;
 
 impl Argument for Queue {
-    fn from_word(word: u64) -> Self {
-        if word == BLOCKING { Self::Blocking } else { Self::Stream(word) }
+    fn from_words(words: &[u64]) -> Self {
+        if words[0] == BLOCKING { Self::Blocking } else { Self::Stream(words[0]) }
     }
 }
 

@@ -19,7 +19,7 @@ pub struct Contexts {
 }
 
 pub fn register(api: &mut Api) {
-    api.add("cuCtxCreate", create);
+    api.add("cuCtxCreate cuGLCtxCreate", create);
     api.add("cuCtxCreate_v4", |call: &mut Call<'_>, context, _: u64, flags, device| {
         create(call, context, flags, device)
     });

@@ -1,12 +1,12 @@
 //! Calls about the one device: its properties, settings and limits.
 
 use super::Call;
-use super::calls::{Api, is_driver_call, plain_name};
+use super::calls::{Api, is_driver_call};
 use super::library::OWN_ABI;
 use super::properties::{self, attribute};
 use super::status::{Code, Status, require};
 use fermisim_sim::driver::ServicesUsed;
-use fermisim_sim::trace::{Query, Question};
+use fermisim_sim::trace::Question;
 
 const BUS_ID: &str = "0000:01:00.0";
 const STACK: u32 = 0;
@@ -62,27 +62,6 @@ pub fn register(api: &mut Api) {
         call.function(function).and_then(|_| require(banks <= 2, Code::InvalidValue))
     });
     api.add("cudaProfilerStart cudaProfilerStop", |_: &mut Call<'_>| Ok(()));
-}
-
-impl Call<'_> {
-    /// Lets a trace know that this call has given `answer`, as the value that it calls `name`.
-    pub fn note_answer(&mut self, name: impl FnOnce() -> String, question: Question, answer: u64) {
-        let call = self.name;
-        let query = || Query { call: plain_name(call).into(), name: name(), question, answer };
-        self.gpu.driver().note_query(query);
-    }
-
-    fn ask_attribute(&mut self, number: u32, name: &str) -> u64 {
-        let answer = properties::value(self.gpu.device(), number);
-        self.note_answer(|| name.into(), Question::Attribute(number), answer);
-        answer
-    }
-
-    pub fn ask_memory(&mut self, name: &str) -> u64 {
-        let answer = properties::memory_bytes(self.gpu.device());
-        self.note_answer(|| name.into(), Question::Memory, answer);
-        answer
-    }
 }
 
 pub fn check(device: i32) -> Status {

@@ -164,7 +164,9 @@ impl Call<'_> {
         if kernel_call.is_cooperative {
             launch = launch.cooperative(self.grid_barrier(stream)?);
         }
-        launch = self.fit_registers(launch, function, threads_in(block))?;
+        if !self.function(function)?.is_count_known {
+            launch = self.fit_registers(launch, &kernel, threads_in(block));
+        }
         launch = arguments.into_iter().map(Arg::Bytes).fold(launch, Launch::arg);
         let module = self.function(function)?.named.module;
         self.refresh_textures(module)?;

@@ -1,8 +1,8 @@
-//! The C library that programs link to. It holds no logic: it sends each call to the simulator.
+//! CUDA's part of the C library that programs link to. It holds no logic: it sends each call
+//! to the simulator.
 
 use super::calls::{argument_count, names, plain_name};
-use crate::server::{NAME_BYTES, shim};
-use fermisim_toolchain::RuntimeLibrary;
+use crate::server::NAME_BYTES;
 use fermisim_toolchain::compiler::header;
 use std::collections::BTreeSet;
 use std::fmt::Write;
@@ -11,17 +11,11 @@ use std::sync::LazyLock;
 /// The major version of CUDA whose calls our own headers declare.
 pub const OWN_ABI: u32 = 4;
 
-/// What the toolchain needs to build the library.
-pub const LIBRARY: RuntimeLibrary = RuntimeLibrary { own_abi: OWN_ABI, source, implements };
-
 const CALLS: &str = concat!(include_str!("../../shim/calls.c"), include_str!("../../shim/later.c"));
 
 /// Headers whose calls link and fail by name when they are made, each with the type that they return.
-const DECLARED_ONLY: [(&str, &str); 3] = [
-    ("fermisim/unimplemented.h", "cudaError_t "),
-    ("cuda_gl_interop.h", "cudaError_t "),
-    ("cufft.h", "cufftResult "),
-];
+const DECLARED_ONLY: [(&str, &str); 2] =
+    [("fermisim/unimplemented.h", "cudaError_t "), ("cufft.h", "cufftResult ")];
 
 /// The name that stands before the first parenthesis of each line that starts with `start`.
 fn functions(source: &'static str, start: &'static str) -> impl Iterator<Item = &'static str> {
@@ -42,19 +36,18 @@ fn is_written_in_c(name: &str) -> bool {
 }
 
 /// Whether every build of the library has `name`, and it does what it says.
-fn implements(name: &str) -> bool {
+pub fn implements(name: &str) -> bool {
     is_written_in_c(name) || names().any(|known| known == name)
 }
 
-/// The library for programs that expect the structures of CUDA `abi`. It has `missing` too: each
-/// as another name of a call that we have, or else as a call that fails by name.
-fn source(abi: u32, missing: &[String]) -> String {
+/// Its source. It has `missing` too: each as another name of a call that we have, or else as a call
+/// that fails by name.
+pub fn shim(missing: &[String]) -> String {
     let as_macro = |list: &str| list.replace('\n', " ");
     let mut source = format!(
-        "#define FERMISIM_ABI {abi}\n#define RUNTIME_ERRORS {}\n#define DRIVER_ERRORS {}\n{}{CALLS}",
+        "#define RUNTIME_ERRORS {}\n#define DRIVER_ERRORS {}\n{CALLS}",
         as_macro(header("fermisim/runtime_errors.inc")),
         as_macro(header("fermisim/driver_errors.inc")),
-        shim::SOURCE,
     );
     let is_identifier = |name: &&String| {
         name.len() < NAME_BYTES

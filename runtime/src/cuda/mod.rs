@@ -13,9 +13,9 @@ mod devices;
 mod driver_textures;
 mod failures;
 mod functions;
+mod graphics;
 mod graphs;
 mod launches;
-mod leaks;
 mod library;
 mod linking;
 mod managed;
@@ -24,7 +24,6 @@ mod nvtx;
 mod pinned;
 mod process;
 mod properties;
-mod register_fit;
 mod resources;
 mod status;
 mod streams;
@@ -32,19 +31,10 @@ mod symbols;
 mod textures;
 mod transfer;
 
-pub use library::LIBRARY;
+pub use library::{OWN_ABI, implements, shim};
+pub use process::CudaProcess;
 
-use crate::server::{self, Finished, Settings};
-use fermisim_sim::{Gpu, Result};
-use process::CudaProcess;
-use std::process::Command;
-
-type Call<'a> = server::Call<'a, CudaProcess>;
-
-/// Runs `program` on `gpu`, then the work that it left queued.
-pub fn run(program: Command, gpu: Gpu, settings: Settings) -> Result<Finished> {
-    server::run::<CudaProcess>(program, gpu, settings)
-}
+type Call<'a> = crate::server::Call<'a, CudaProcess>;
 
 fn register_all(api: &mut calls::Api) {
     allocation::register(api);
@@ -56,6 +46,7 @@ fn register_all(api: &mut calls::Api) {
     driver_textures::register(api);
     failures::register(api);
     functions::register(api);
+    graphics::register(api);
     graphs::register(api);
     launches::register(api);
     managed::register(api);

@@ -230,9 +230,7 @@ fn register_managed_pointer(
 
 fn load_file(call: &mut Call<'_>, made: u64, path: u64) -> Status {
     let (path, mut image) = (call.client.read_text(path)?, Vec::new());
-    // The program may have changed its folder since it started.
-    let folder = std::fs::read_link(format!("/proc/{}/cwd", call.thread)).unwrap_or_default();
-    std::fs::File::open(folder.join(&path))
+    std::fs::File::open(call.peer.folder().join(&path))
         .and_then(|file| file.take(MODULE_BYTES as u64 + 1).read_to_end(&mut image))
         .map_err(|error| Code::FileNotFound.because(format!("cannot read `{path}`: {error}")))?;
     call.add_module(made, Some(&path), &image)

@@ -8,7 +8,7 @@ use super::calls::Api;
 use super::properties::ALIGNMENT;
 use super::resources::Resource;
 use super::status::{Code, Status, require};
-use crate::server::{PAGE_BYTES, RemoteProcess, WINDOW_BYTES, Window};
+use crate::server::{PAGE_BYTES, RemoteProcess, Window};
 use fermisim_sim::Gpu;
 use fermisim_sim::driver::{HostBacking, PINNED};
 use std::collections::BTreeMap;
@@ -116,22 +116,6 @@ impl Call<'_> {
         Ok(first + block.lead + (address - start))
     }
 
-    /// Whether the program has the window at its proper place. A sanitiser may have taken that.
-    pub fn has_window(&mut self) -> Status<bool> {
-        if self.process.has_window.is_none() {
-            let window = self.server.window.lock();
-            let mapped = match window.file() {
-                Some((file, _)) => self.client.map_file(file, PINNED.start, WINDOW_BYTES)?,
-                None => None,
-            };
-            if let Some(elsewhere) = mapped.filter(|&address| address != PINNED.start) {
-                self.client.unmap(elsewhere, WINDOW_BYTES)?;
-            }
-            self.process.has_window = Some(mapped == Some(PINNED.start));
-        }
-        Ok(self.process.has_window == Some(true))
-    }
-
     /// The program's own pages from `address` on.
     fn private_pages(&mut self, address: u64) -> Status<HostBacking> {
         let process = RemoteProcess::reaching(self.client.id(), address).ok_or_else(|| {
@@ -195,7 +179,7 @@ fn allocate(call: &mut Call<'_>, made: u64, bytes: u64, flags: u32) -> Status {
     }
     let own = if call.has_window()? { None } else { Some(call.client.map(bytes)?) };
     let address = call.add_pinned(own, bytes, flags, true);
-    call.process.peer.to_unmap.extend(own.filter(|_| address.is_err()).map(|own| (own, bytes)));
+    call.peer.to_unmap.extend(own.filter(|_| address.is_err()).map(|own| (own, bytes)));
     call.client.write(made, address?)
 }
 

@@ -2,16 +2,16 @@
 
 use super::arrays::Array;
 use super::contexts::Contexts;
+use super::graphics::Graphics;
 use super::graphs::Graphs;
-use super::leaks::Leaks;
 use super::managed::ManagedMemory;
 use super::modules::Registry;
 use super::pinned::PinnedMemory;
-use super::resources::Resource;
+use super::resources::{Resource, counterpart};
 use super::status::{Code, Failure, Status};
 use super::streams::EventState;
 use super::{Call, calls};
-use crate::server::{Handles, Messages, Peer, Process, Server, Words};
+use crate::server::{Handles, Leaks, Messages, Process, Server, Words};
 use fermisim_sim::{Error, Gpu, Stream};
 use std::collections::BTreeMap;
 use std::os::unix::net::UnixStream;
@@ -19,7 +19,6 @@ use std::sync::Arc;
 
 #[derive(Default)]
 pub struct CudaProcess {
-    pub peer: Peer,
     /// The major version of CUDA whose structures it expects.
     pub abi: u32,
     pub is_initialised: bool,
@@ -30,7 +29,7 @@ pub struct CudaProcess {
 
     /// All that it holds, each with the context that owns it.
     pub resources: BTreeMap<Resource, u64>,
-    pub leaks: Leaks,
+    pub leaks: Leaks<Resource>,
     pub arrays: Handles<Array>,
     pub bindings: BTreeMap<u64, super::textures::Binding>,
     pub streams: Handles<Stream>,
@@ -42,8 +41,9 @@ pub struct CudaProcess {
     pub graphs: Graphs,
     /// The socket of the thread that runs its callbacks, once it has one.
     pub listener: Option<Arc<UnixStream>>,
-    /// Whether it has mapped the window of pinned memory, once it has tried.
-    pub has_window: Option<bool>,
+    pub graphics: Graphics,
+    /// Addresses and sizes of pages that it is to give back.
+    pub to_unmap: Vec<(u64, u64)>,
 }
 
 /// What a reset of the device sets back.
@@ -61,21 +61,27 @@ pub struct DeviceSettings {
 impl Process for CudaProcess {
     type Failure = Failure;
 
-    fn new(peer: Peer, abi: u32) -> Self {
-        Self { peer, abi, ..Self::default() }
+    fn new(abi: u32) -> Self {
+        Self { abi, ..Self::default() }
     }
 
-    fn forked(&self, peer: Peer) -> Self {
-        let (registry, has_window) = (self.registry.inherited(), self.has_window);
-        Self { registry, has_window, ..Self::new(peer, self.abi) }
+    fn forked(&self) -> Self {
+        Self { registry: self.registry.inherited(), ..Self::new(self.abi) }
     }
 
-    fn peer(&mut self) -> &mut Peer {
-        &mut self.peer
+    /// It also refuses, by name, what no API knows.
+    fn serves(_: &str) -> bool {
+        true
+    }
+
+    fn plain_name(name: &str) -> &str {
+        calls::plain_name(name)
     }
 
     fn perform(call: &mut Call<'_>, arguments: &Words) -> Status {
-        calls::dispatch(call, arguments)
+        let status = calls::dispatch(call, arguments);
+        call.peer.to_unmap.append(&mut call.process.to_unmap);
+        status
     }
 
     fn explain(name: &str, Failure { code, reason }: Failure, messages: &mut Messages) -> u32 {
@@ -97,10 +103,10 @@ impl Process for CudaProcess {
     }
 
     fn take_leaks(&mut self) -> Vec<Error> {
-        self.leaks.take_warnings()
+        self.leaks.take_warnings(counterpart)
     }
 
-    fn release_all(&mut self, gpu: &mut Gpu, server: &Server<Self>) {
+    fn release_all(&mut self, gpu: &mut Gpu, server: &Server) {
         _ = self.release_where(gpu, server, |_| true);
         _ = self.managed.free_variables(gpu, &mut server.window.lock());
     }

@@ -16,11 +16,12 @@ pub enum Resource {
     Stream(u64),
     Event(u64),
     Module(u64),
+    Graphics(u64),
 }
 
 impl CudaProcess {
     /// Frees `resource`. The caller must have waited for all work that uses it.
-    fn release(&mut self, gpu: &mut Gpu, server: &Server<Self>, resource: Resource) -> Status {
+    fn release(&mut self, gpu: &mut Gpu, server: &Server, resource: Resource) -> Status {
         self.resources.remove(&resource);
         self.leaks.note_freed(resource);
         match resource {
@@ -28,7 +29,7 @@ impl CudaProcess {
             Resource::Array(handle) => gpu.driver().free(self.arrays.remove(handle)?.address)?,
             Resource::Pinned(address) => {
                 let bytes = self.pinned.remove(address, gpu, &mut server.window.lock())?;
-                self.peer.to_unmap.extend((bytes > 0).then_some((address, bytes)));
+                self.to_unmap.extend((bytes > 0).then_some((address, bytes)));
             }
             Resource::Managed(address) => {
                 self.managed.free(address, gpu, &mut server.window.lock())?
@@ -37,6 +38,7 @@ impl CudaProcess {
                 server.unattended.lock().close(self.streams.remove(handle)?)
             }
             Resource::Event(handle) => _ = self.events.remove(handle)?,
+            Resource::Graphics(handle) => self.unregister(handle, gpu)?,
             Resource::Module(handle) => {
                 let references = &self.registry.references;
                 let is_elsewhere = |key: &u64| {
@@ -53,7 +55,7 @@ impl CudaProcess {
     pub fn release_where(
         &mut self,
         gpu: &mut Gpu,
-        server: &Server<Self>,
+        server: &Server,
         is_doomed: impl Fn(u64) -> bool,
     ) -> Status {
         let doomed = self.resources.iter().filter(|&(_, &context)| is_doomed(context));
@@ -66,6 +68,13 @@ impl CudaProcess {
 }
 
 impl Call<'_> {
+    /// Gives `context` a block of memory, which the program should free.
+    pub fn hold(&mut self, memory: Resource, context: u64, bytes: u64) {
+        let origin = self.origin();
+        self.process.resources.insert(memory, context);
+        self.process.leaks.note_held(memory, origin, bytes);
+    }
+
     pub fn release(&mut self, resource: Resource) -> Status {
         self.process.release(&mut self.gpu, self.server, resource)
     }
@@ -89,5 +98,19 @@ impl Call<'_> {
         self.process.graphs = Default::default();
         self.process.registry.forget_preferences();
         Ok(self.gpu.driver().reset_limits()?)
+    }
+}
+
+/// The call that undoes `call`.
+pub fn counterpart(call: &str) -> &'static str {
+    match call {
+        "cudaMallocHost" | "cudaHostAlloc" => "cudaFreeHost",
+        "cudaHostRegister" => "cudaHostUnregister",
+        "cudaMallocArray" | "cudaMalloc3DArray" => "cudaFreeArray",
+        "cuMemAllocHost" | "cuMemHostAlloc" => "cuMemFreeHost",
+        "cuMemHostRegister" => "cuMemHostUnregister",
+        "cuArrayCreate" | "cuArray3DCreate" => "cuArrayDestroy",
+        _ if call.starts_with("cuda") => "cudaFree",
+        _ => "cuMemFree",
     }
 }

@@ -1,5 +1,6 @@
 //! How a call fails: a code for the program, and an explanation for its author.
 
+use crate::opengl;
 use crate::server::{self, UnknownHandle};
 use fermisim_sim::{Cause, Error, ErrorKind};
 use std::io;
@@ -27,10 +28,15 @@ pub enum Code {
     InvalidDevice = 101,
     InvalidKernelImage = 200,
     DeviceUninitialized = 201,
+    AlreadyMapped = 208,
     NoKernelImageForDevice = 209,
+    NotMapped = 211,
+    NotMappedAsArray = 212,
+    NotMappedAsPointer = 213,
     EccUncorrectable = 214,
     UnsupportedLimit = 215,
     InvalidPtx = 218,
+    InvalidGraphicsContext = 219,
     FileNotFound = 301,
     OperatingSystem = 304,
     InvalidResourceHandle = 400,
@@ -111,6 +117,15 @@ impl From<io::Error> for Failure {
 impl From<UnknownHandle> for Failure {
     fn from(_: UnknownHandle) -> Self {
         Code::InvalidResourceHandle.into()
+    }
+}
+
+impl From<opengl::Refusal> for Failure {
+    fn from(opengl::Refusal(problem, reason): opengl::Refusal) -> Self {
+        match problem {
+            opengl::Problem::Context => Code::InvalidGraphicsContext.because(reason),
+            _ => Code::InvalidValue.because(reason),
+        }
     }
 }
 

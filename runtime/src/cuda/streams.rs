@@ -100,9 +100,8 @@ impl Call<'_> {
         self.named_stream(Queue::Stream(handle))
     }
 
-    fn poll(&mut self, event: &Event) -> Status {
-        let slept = std::mem::take(&mut self.process.peer.slept);
-        require(self.gpu.driver().poll(event, slept)?, Code::NotReady)
+    fn query(&mut self, event: &Event) -> Status {
+        require(self.poll(event)?, Code::NotReady)
     }
 }
 
@@ -151,7 +150,7 @@ fn query_stream(call: &mut Call<'_>, stream: Queue) -> Status {
     let stream = call.stream(stream)?;
     call.refuse_in_capture(stream)?;
     let end = call.gpu.record_event(stream);
-    call.poll(&end)
+    call.query(&end)
 }
 
 fn wait_event(call: &mut Call<'_>, stream: Queue, event: u64, flags: u32) -> Status {
@@ -193,7 +192,7 @@ fn synchronize_event(call: &mut Call<'_>, event: u64) -> Status {
 }
 
 fn query_event(call: &mut Call<'_>, event: u64) -> Status {
-    call.recorded(event)?.map_or(Ok(()), |event| call.poll(&event))
+    call.recorded(event)?.map_or(Ok(()), |event| call.query(&event))
 }
 
 fn elapsed(call: &mut Call<'_>, milliseconds: u64, start: u64, end: u64) -> Status {
@@ -206,7 +205,7 @@ fn elapsed(call: &mut Call<'_>, milliseconds: u64, start: u64, end: u64) -> Stat
     call.check_device()?;
     let mut time_us = |event: &Event| {
         if !call.gpu.driver().has_passed(event) {
-            call.poll(event)?;
+            call.query(event)?;
         }
         Status::Ok(call.gpu.event_time_us(event).ok_or(Code::NotReady)?)
     };

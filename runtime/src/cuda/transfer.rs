@@ -4,12 +4,9 @@ use super::Call;
 use super::calls::Queue;
 use super::graphs::Action;
 use super::status::{Code, Status, require};
+use crate::server::{STAGED_BYTES, without_rows};
 use fermisim_sim::Stream;
 use fermisim_sim::driver::{CopyKind, Extent, Movement, Origin, Rows};
-
-/// The most that an asynchronous copy from pageable memory leaves in the driver's own buffer, and
-/// so need not wait for (Programming Guide 3.2.5.1).
-const STAGED_BYTES: u64 = 64 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Side {
@@ -57,38 +54,7 @@ impl Side {
     }
 }
 
-/// Joins the rows into one if neither end has gaps, since one long row is quicker to copy.
-fn without_rows(extent: Extent, ends: [Rows; 2]) -> Extent {
-    let is_dense = ends.iter().all(|rows| rows.span(extent) == extent.bytes());
-    if is_dense { Extent::linear(extent.bytes()) } else { extent }
-}
-
 impl Call<'_> {
-    /// Reads the program's memory into the simulator's, at once.
-    fn pull(&mut self, to: Rows, from: Rows, extent: Extent) -> Status {
-        self.gpu.driver().mark_written(to, extent);
-        self.gpu.driver().peek(to.start, to.span(extent), |mut rest| {
-            let mut next = to.start;
-            let rows = to.starts(extent).filter_map(|start| {
-                rest.split_off_mut(..(start - next) as usize)?;
-                next = start + extent.width;
-                rest.split_off_mut(..extent.width as usize)
-            });
-            self.client.read_all(from.starts(extent).zip(rows))
-        })?
-    }
-
-    /// Writes the simulator's memory into the program's, at once.
-    fn push(&mut self, to: Rows, from: Rows, extent: Extent) -> Status {
-        self.gpu.driver().peek(from.start, from.span(extent), |bytes| {
-            for (to, start) in to.starts(extent).zip(from.starts(extent)) {
-                let row = &bytes[(start - from.start) as usize..][..extent.width as usize];
-                self.client.write_bytes(to, row)?;
-            }
-            Ok(())
-        })?
-    }
-
     fn locate(&mut self, End { side, rows }: End, extent: Extent) -> Status<Place> {
         if let Some(start) = self.process.managed.on_device(rows.start) {
             let rows = Rows { start, ..rows };
@@ -190,12 +156,6 @@ impl Call<'_> {
         Ok(())
     }
 
-    fn stage(&mut self, from: Rows, extent: Extent) -> Status<Origin> {
-        let mut bytes = vec![0; extent.bytes() as usize];
-        self.client.read_all(from.starts(extent).zip(bytes.chunks_mut(extent.width as usize)))?;
-        Ok(Origin::Staged(bytes))
-    }
-
     fn wait_for_pageable(
         &mut self,
         kind: CopyKind,
@@ -233,8 +193,11 @@ impl Call<'_> {
                 Place::Pinned { in_window, .. } => (in_window, true),
                 Place::Device(rows) | Place::Pageable(rows) => (rows, false),
             };
-        let movement =
-            Movement { to, from: Origin::Value(value), extent: without_rows(extent, [to; 2]) };
+        let movement = Movement {
+            to,
+            from: Origin::Value(value.into()),
+            extent: without_rows(extent, [to; 2]),
+        };
         self.gpu.driver().transfer(CopyKind::Memset, movement, stream)?;
         self.server.unattended.lock().is_watched |= is_pinned;
         if (is_pinned || is_managed) && queue == Queue::Blocking {

@@ -9,13 +9,17 @@ use nix::unistd::Pid;
 use std::fs::File;
 use std::io::{self, BufReader, BufWriter, IoSlice, IoSliceMut, Read, Write};
 use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
 use std::os::fd::AsRawFd;
 use std::os::unix::net::UnixStream;
 use std::time::Duration;
 
 pub const NAME_BYTES: usize = 64;
-const ARGUMENTS: usize = 11;
+const ARGUMENTS: usize = 14;
+const OPENGL_ARGUMENTS: usize = 15;
 pub const PAGE_BYTES: u64 = 4096;
+/// A count that the program gives may be rubbish.
+const MOST_READ_BYTES: usize = 1 << 30;
 /// Reads asked for at a time. Their requests must fit in the socket's buffer, since the program
 /// stops taking requests while its answers wait.
 const READS_AT_ONCE: usize = 256;
@@ -41,6 +45,7 @@ enum Request {
     Forget,
     Alias,
     Listen,
+    OpenGl,
 }
 
 pub struct Message {
@@ -50,8 +55,7 @@ pub struct Message {
     pub arguments: Words,
 }
 
-/// Its methods fail with `F`, so that a call can return what they do.
-pub struct Client<F> {
+pub struct Line {
     reader: BufReader<UnixStream>,
     writer: BufWriter<UnixStream>,
     /// The system can copy to and from its memory directly, which is far quicker than the socket.
@@ -59,7 +63,23 @@ pub struct Client<F> {
     process: Option<RemoteProcess>,
     /// Whether the program has yet to act on a request, which a direct copy could overtake.
     is_behind: bool,
-    failure: PhantomData<F>,
+}
+
+/// A line during a call. Its methods fail with `F`, so that the call can return what they do.
+pub struct Client<'a, F>(&'a mut Line, PhantomData<F>);
+
+impl<F> Deref for Client<'_, F> {
+    type Target = Line;
+
+    fn deref(&self) -> &Line {
+        self.0
+    }
+}
+
+impl<F> DerefMut for Client<'_, F> {
+    fn deref_mut(&mut self) -> &mut Line {
+        self.0
+    }
 }
 
 /// A program's memory, reached without its help.
@@ -93,13 +113,17 @@ impl ProcessMemory for RemoteProcess {
     }
 }
 
-impl<F: Failure> Client<F> {
+impl Line {
     pub fn new(stream: UnixStream) -> io::Result<Self> {
         // A process that this one cannot see is given as 0.
         let id = getsockopt(&stream, PeerCredentials).map_or(0, |peer| peer.pid());
         let process = (id > 0).then(|| RemoteProcess(Pid::from_raw(id)));
         let (reader, writer) = (BufReader::new(stream.try_clone()?), BufWriter::new(stream));
-        Ok(Self { reader, writer, process, is_behind: false, failure: PhantomData })
+        Ok(Self { reader, writer, process, is_behind: false })
+    }
+
+    pub fn in_call<F>(&mut self) -> Client<'_, F> {
+        Client(self, PhantomData)
     }
 
     pub fn next_call(&mut self) -> io::Result<Message> {
@@ -137,6 +161,22 @@ impl<F: Failure> Client<F> {
         !self.is_behind && self.process.is_some_and(|process| process.try_write(address, bytes))
     }
 
+    /// Has the program call a function of its current OpenGL context. `None` if it has no context.
+    pub fn call_opengl(&mut self, function: &str, arguments: &[u64]) -> io::Result<Option<u64>> {
+        let (mut name, mut words) = ([0; NAME_BYTES], [0; OPENGL_ARGUMENTS]);
+        name[..function.len()].copy_from_slice(function.as_bytes());
+        words[..arguments.len()].copy_from_slice(arguments);
+        self.request(Request::OpenGl, 0, 0)?;
+        self.writer.write_all(&[&name, bytemuck::cast_slice(&words)].concat())?;
+        self.writer.flush()?;
+        let mut answer = [0_u64; 2];
+        self.reader.read_exact(bytemuck::cast_slice_mut(&mut answer))?;
+        self.is_behind = false;
+        Ok((answer[0] != 0).then_some(answer[1]))
+    }
+}
+
+impl<F: Failure> Client<'_, F> {
     /// Fills each buffer from its address.
     pub fn read_all<'a>(
         &mut self,
@@ -179,6 +219,9 @@ impl<F: Failure> Client<F> {
     }
 
     pub fn read_many<T: Pod>(&mut self, address: u64, count: usize) -> Result<Vec<T>, F> {
+        if count.saturating_mul(size_of::<T>()) > MOST_READ_BYTES {
+            return Err(F::invalid_value());
+        }
         let mut values = vec![T::zeroed(); count];
         self.read_into(address, bytemuck::cast_slice_mut(&mut values))?;
         Ok(values)

@@ -6,16 +6,17 @@ use std::sync::Arc;
 
 pub type Body<P> = Arc<dyn Fn(&mut Call<'_, P>, &Words) -> Status<P> + Send + Sync>;
 
-/// An argument, from a word whose upper half is rubbish if the C type has 32 bits.
+/// One or more C arguments, from words whose upper half is rubbish if the C type has 32 bits.
 pub trait Argument {
-    fn from_word(word: u64) -> Self;
+    const WORDS: usize = 1;
+    fn from_words(words: &[u64]) -> Self;
 }
 
 macro_rules! integer_arguments {
     ($($ty:ty),*) => {$(
         impl Argument for $ty {
-            fn from_word(word: u64) -> Self {
-                word as Self
+            fn from_words(words: &[u64]) -> Self {
+                words[0] as Self
             }
         }
     )*};
@@ -23,41 +24,49 @@ macro_rules! integer_arguments {
 
 integer_arguments!(u8, u16, i32, u32, u64);
 
-/// A function of a [`Call`] and typed arguments.
-pub trait Handler<P: Process, Arguments>: Send + Sync + 'static {
-    const COUNT: usize;
-    fn run(&self, call: &mut Call<'_, P>, words: &Words) -> Status<P>;
+impl<const N: usize> Argument for [u64; N] {
+    const WORDS: usize = N;
+
+    fn from_words(words: &[u64]) -> Self {
+        std::array::from_fn(|index| words[index])
+    }
 }
 
-macro_rules! handlers {
-    ($($count:literal: $($argument:ident $index:literal)*;)*) => {$(
-        impl<P: Process, Function, $($argument: Argument),*> Handler<P, ($($argument,)*)> for Function
-        where
-            Function: Fn(&mut Call<'_, P>, $($argument),*) -> Status<P> + Send + Sync + 'static,
-        {
-            const COUNT: usize = $count;
+fn take<A: Argument>(words: &mut &[u64]) -> A {
+    let (own, rest) = words.split_at(A::WORDS);
+    *words = rest;
+    A::from_words(own)
+}
 
-            fn run(&self, call: &mut Call<'_, P>, _words: &Words) -> Status<P> {
-                self(call, $($argument::from_word(_words[$index])),*)
+/// A function of a [`Call`] and typed arguments.
+pub trait Handler<P: Process, Arguments, R = ()>: Send + Sync + 'static {
+    /// The number of its C arguments.
+    const COUNT: usize;
+    fn run(&self, call: &mut Call<'_, P>, words: &[u64]) -> Status<P, R>;
+}
+
+/// Implements [`Handler`] for this many arguments, and for each smaller number.
+macro_rules! handlers {
+    () => { handlers!(@each); };
+    ($first:ident $($rest:ident)*) => {
+        handlers!(@each $first $($rest)*);
+        handlers!($($rest)*);
+    };
+    (@each $($argument:ident)*) => {
+        impl<P: Process, Function, R, $($argument: Argument),*> Handler<P, ($($argument,)*), R> for Function
+        where
+            Function: Fn(&mut Call<'_, P>, $($argument),*) -> Status<P, R> + Send + Sync + 'static,
+        {
+            const COUNT: usize = 0 $(+ $argument::WORDS)*;
+
+            fn run(&self, call: &mut Call<'_, P>, mut _words: &[u64]) -> Status<P, R> {
+                self(call, $(take::<$argument>(&mut _words)),*)
             }
         }
-    )*};
+    };
 }
 
-handlers! {
-    0: ;
-    1: A 0;
-    2: A 0 B 1;
-    3: A 0 B 1 C 2;
-    4: A 0 B 1 C 2 D 3;
-    5: A 0 B 1 C 2 D 3 E 4;
-    6: A 0 B 1 C 2 D 3 E 4 F 5;
-    7: A 0 B 1 C 2 D 3 E 4 F 5 G 6;
-    8: A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7;
-    9: A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8;
-    10: A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9;
-    11: A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10;
-}
+handlers!(A B C D E F G H I J K);
 
 pub struct Entry<P: Process> {
     pub argument_count: usize,

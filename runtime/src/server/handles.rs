@@ -1,6 +1,8 @@
 //! Objects that a program names by opaque pointers.
 
+use super::{Call, Process, Status};
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 /// A handle that names no object of the kind that a call needs.
@@ -43,5 +45,34 @@ impl<T> Handles<T> {
 
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+}
+
+/// Handles that a loader can follow: addresses in the program, at each of which stands `header`.
+#[derive(Clone, Default)]
+pub(super) struct ObjectPages {
+    header: u64,
+    unused: Range<u64>,
+}
+
+impl ObjectPages {
+    pub fn new(header: u64) -> Self {
+        Self { header, unused: 0..0 }
+    }
+}
+
+impl<P: Process> Call<'_, P> {
+    /// Such a handle. Like the others, it is never used again.
+    pub fn new_object(&mut self) -> Status<P, u64> {
+        const AT_ONCE: usize = 4096;
+        let ObjectPages { header, unused } = &mut self.peer.objects;
+        if unused.is_empty() {
+            let headers = header.to_ne_bytes().repeat(AT_ONCE);
+            let start = self.client.map(headers.len() as u64)?;
+            self.client.write_bytes(start, &headers)?;
+            *unused = start..start + headers.len() as u64;
+        }
+        unused.start += 8;
+        Ok(unused.start - 8)
     }
 }

@@ -3,39 +3,50 @@
 //! Each socket from the program has a thread here. The threads take turns at the device, by its lock.
 
 mod client;
+mod copies;
 mod dispatch;
+mod guest;
 mod handles;
+mod leaks;
 mod listener;
 mod messages;
 mod page_table;
 mod places;
 mod process;
+mod queries;
+mod register_fit;
 pub mod shim;
 mod unattended;
 mod waiting;
 mod window;
 
 pub use client::{Failure, NAME_BYTES, PAGE_BYTES, RemoteProcess, Words};
+pub use copies::{STAGED_BYTES, without_rows};
 pub use dispatch::{Argument, Body, CallTable, Handler};
+pub use guest::{Api, Call, api};
 pub use handles::{Handles, UnknownHandle, new_handle};
-pub use listener::Callback;
+pub use leaks::Leaks;
+pub use listener::{Callback, Notifier};
 pub use messages::{Console, Messages};
 pub use page_table::PageTable;
-pub use places::{CodeAddress, Places};
-pub use process::{Peer, Process};
-pub use window::{WINDOW_BYTES, Window};
+pub use process::Process;
+pub use window::Window;
 
-use client::{Client, Message};
+use client::Line;
 use fermisim_sim::{Cause, Error, ErrorKind, Gpu, Result};
+use fermisim_toolchain::BuildOptions;
 use fermisim_toolchain::cleanup::{self, Temporary};
+use guest::Guest;
+use handles::ObjectPages;
 use nix::sys::signal::{SigSet, SigmaskHow, Signal};
 use parking_lot::{ArcMutexGuard, Mutex, MutexGuard, RawMutex};
+use process::Peer;
 use std::io;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, ExitStatus};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 use unattended::Unattended;
 
@@ -51,6 +62,8 @@ pub struct Settings {
     /// A debugger shares the terminal. The program's output is then flushed at each call, and
     /// Ctrl-C does not reach it.
     pub is_debugged: bool,
+    /// How to compile the kernels that the program builds as it runs.
+    pub kernels: BuildOptions,
 }
 
 /// A program that has ended.
@@ -66,38 +79,26 @@ pub struct Finished {
 }
 
 /// What a call of the API `P` returns.
-type Status<P> = std::result::Result<(), <P as Process>::Failure>;
+pub type Status<P, R = ()> = std::result::Result<R, <P as Process>::Failure>;
 
-/// One call of a program, with all that it may touch.
-pub struct Call<'a, P: Process> {
-    /// The C function's name, as the program was linked to it.
-    pub name: &'a str,
-    pub gpu: MutexGuard<'a, Gpu>,
-    pub process: MutexGuard<'a, P>,
-    pub client: &'a mut Client<P::Failure>,
-    pub server: &'a Server<P>,
-    /// The host thread that made it.
-    pub thread: u64,
-    /// The address that it returns to.
-    pub caller: u64,
-    /// The simulated host's clock when its turn began.
-    clock: Duration,
-}
+/// Makes what a new process has of each API, given the version of CUDA that it expects.
+pub type Apis = fn(u32) -> Vec<Box<dyn Api>>;
 
 /// The device is always locked first, then a process, then anything else.
-pub struct Server<P> {
+pub struct Server {
     pub gpu: Arc<Mutex<Gpu>>,
     /// How many threads are waiting for their turn at the device.
     callers: AtomicUsize,
     /// Process `n` is at `n - 1`.
-    processes: Mutex<Vec<Arc<Mutex<P>>>>,
+    processes: Mutex<Vec<Arc<Guest>>>,
     /// Processes that have ended, and may still hold memory.
-    ended: Mutex<Vec<Arc<Mutex<P>>>>,
+    ended: Mutex<Vec<Arc<Guest>>>,
     pub messages: Mutex<Messages>,
     pub window: Mutex<Window>,
     pub unattended: Mutex<Unattended>,
-    real_clocks: bool,
-    is_debugged: bool,
+    is_attending: AtomicBool,
+    pub settings: Settings,
+    apis: Apis,
 }
 
 /// A socket in a folder that only this user can enter.
@@ -121,7 +122,7 @@ fn spawn(program: &mut Command, blocks_ctrl_c: bool) -> io::Result<cleanup::Chil
 }
 
 /// Runs `program` on `gpu`, then the work that it left queued.
-pub fn run<P: Process>(mut program: Command, mut gpu: Gpu, settings: Settings) -> Result<Finished> {
+pub fn run(mut program: Command, mut gpu: Gpu, settings: Settings, apis: Apis) -> Result<Finished> {
     let (folder, listener) = listen()
         .map_err(|error| Error::input(format!("cannot make a socket for the program: {error}")))?;
     let name = program.get_program().to_string_lossy().into_owned();
@@ -133,16 +134,17 @@ pub fn run<P: Process>(mut program: Command, mut gpu: Gpu, settings: Settings) -
     let child = spawn(&mut program, settings.is_debugged).map_err(cannot_run)?;
 
     let doorbell = gpu.driver().doorbell();
-    let server = Arc::new(Server::<P> {
+    let server = Arc::new(Server {
         gpu: Arc::new(Mutex::new(gpu)),
         callers: AtomicUsize::new(0),
         processes: Mutex::default(),
         ended: Mutex::default(),
-        messages: Mutex::new(Messages::new(settings.console)),
+        messages: Mutex::new(Messages::new(Arc::clone(&settings.console))),
         window: Mutex::default(),
         unattended: Mutex::default(),
-        real_clocks: settings.real_clocks,
-        is_debugged: settings.is_debugged,
+        is_attending: AtomicBool::new(false),
+        settings,
+        apis,
     });
     let (for_listener, for_watch) = (Arc::clone(&server), Arc::clone(&server));
     std::thread::spawn(move || {
@@ -162,8 +164,8 @@ pub fn run<P: Process>(mut program: Command, mut gpu: Gpu, settings: Settings) -
     // A program that gives up need not tidy up.
     let mut leaks = Vec::new();
     if ends_well && status.success() {
-        leaks
-            .extend(server.processes.lock().iter().flat_map(|process| process.lock().take_leaks()));
+        let processes = server.processes.lock();
+        leaks.extend(processes.iter().flat_map(|it| &it.apis).flat_map(|api| api.take_leaks()));
         leaks.extend(gpu.driver().heap_leaks());
     }
     let mut messages = server.messages.lock();
@@ -185,7 +187,7 @@ pub fn run<P: Process>(mut program: Command, mut gpu: Gpu, settings: Settings) -
     Ok(Finished { status, gpu, errors, warnings, is_complete })
 }
 
-impl<P: Process> Server<P> {
+impl Server {
     /// Whether some thread is waiting for the device.
     pub fn is_wanted(&self) -> bool {
         self.callers.load(Relaxed) > 0
@@ -206,50 +208,76 @@ impl<P: Process> Server<P> {
     /// Ends the processes that have made calls, which are not listening for an answer.
     pub fn kill_processes(&self) {
         for process in self.processes.lock().clone() {
-            process.lock().peer().kill();
+            process.peer.lock().kill();
         }
     }
 
     /// Answers the calls on one socket. Returning closes it, and that ends the process.
     fn serve(&self, stream: UnixStream) -> Option<()> {
-        let mut client = Client::new(stream).ok()?;
-        let (number, process) = self.admit(&mut client)?;
-        let mut answered = client.answer(number as u64, self.waited(Duration::ZERO));
-        while let Ok(message) = answered.and_then(|()| client.next_call()) {
-            let (result, waited) = self.answer(&process, &mut client, &message)?;
-            answered = client.answer(result.into(), self.waited(waited));
+        let mut line = Line::new(stream).ok()?;
+        let (number, process) = self.admit(&mut line)?;
+        let mut answered = line.answer(number as u64, self.waited(Duration::ZERO));
+        while let Ok(message) = answered.and_then(|()| line.next_call()) {
+            let (result, waited) = process.answer(self, &mut line, &message)?;
+            answered = line.answer(result.into(), self.waited(waited));
         }
-        let _turn = self.take_turn();
-        let mut locked = process.lock();
-        locked.peer().connections -= 1;
-        if locked.peer().connections == 0 {
+        let (_turn, mut peer) = (self.take_turn(), process.peer.lock());
+        peer.connections -= 1;
+        if peer.connections == 0 {
             self.ended.lock().push(Arc::clone(&process));
         }
         Some(())
     }
 
+    /// Has [`Process::attend`] called from now on.
+    pub fn keep_attending(&self) {
+        self.is_attending.store(true, Relaxed);
+    }
+
+    fn attend(&self) {
+        let Some(mut gpu) = self.is_attending.load(Relaxed).then(|| self.gpu.try_lock()).flatten()
+        else {
+            return;
+        };
+        let processes = self.processes.lock().clone();
+        processes.iter().flat_map(|process| &process.apis).for_each(|it| it.attend(&mut gpu, self));
+        self.tell_unattended_trouble(&mut gpu);
+    }
+
+    fn tell_unattended_trouble(&self, gpu: &mut Gpu) {
+        let mut messages = self.messages.lock();
+        messages.tell_trouble(gpu);
+        if messages.has_hit_limit() || messages.is_abandoned {
+            drop(messages);
+            self.kill_processes();
+        }
+    }
+
     /// The time by which the program's clocks are to be shifted, unless they are left alone.
     fn waited(&self, simulated: Duration) -> Option<Duration> {
-        (!self.real_clocks).then_some(simulated)
+        (!self.settings.real_clocks).then_some(simulated)
     }
 
     /// Reads the first message on a new socket, and returns its process's number and that process.
-    fn admit(&self, client: &mut Client<P::Failure>) -> Option<(usize, Arc<Mutex<P>>)> {
-        let [abi, known_as, is_another_socket, ..] = client.next_call().ok()?.arguments;
+    fn admit(&self, line: &mut Line) -> Option<(usize, Arc<Guest>)> {
+        let [abi, known_as, is_another_socket, header, ..] = line.next_call().ok()?.arguments;
         let mut gpu = self.take_turn();
         let known = self.processes.lock().get((known_as as usize).wrapping_sub(1)).cloned();
         if is_another_socket == 1 {
-            known.as_ref()?.lock().peer().connections += 1;
+            known.as_ref()?.peer.lock().connections += 1;
             return Some((known_as as usize, known?));
         }
         self.clear_up_after_ended(&mut gpu);
-        let peer = Peer::new(client.id());
         // A forked process gives its parent's number, so that it can inherit the parent's kernels.
-        let process = match known {
-            Some(parent) => parent.lock().forked(peer),
-            None => P::new(peer, abi as u32),
+        let (peer, apis) = match known {
+            Some(parent) => {
+                let apis = parent.apis.iter().map(|api| api.forked()).collect();
+                (parent.peer.lock().forked(line.id()), apis)
+            }
+            None => (Peer::new(line.id(), ObjectPages::new(header)), (self.apis)(abi as u32)),
         };
-        let (process, mut processes) = (Arc::new(Mutex::new(process)), self.processes.lock());
+        let process = Arc::new(Guest { peer: Mutex::new(peer), apis });
+        let mut processes = self.processes.lock();
         processes.push(Arc::clone(&process));
         Some((processes.len(), process))
     }
@@ -257,7 +285,7 @@ impl<P: Process> Server<P> {
     /// Gives the next program of a script the device as the last one found it.
     fn clear_up_after_ended(&self, gpu: &mut Gpu) {
         let ended = std::mem::take(&mut *self.ended.lock());
-        let held_something = |process: &Arc<Mutex<P>>| process.lock().holds_resources();
+        let held_something = |process: &Arc<Guest>| process.holds_resources();
         if !ended.iter().any(held_something) {
             return;
         }
@@ -265,48 +293,11 @@ impl<P: Process> Server<P> {
             self.messages.lock().tell_trouble(gpu);
             gpu.driver().abandon();
         }
-        for process in ended {
-            process.lock().release_all(gpu, self);
+        for api in ended.iter().flat_map(|process| &process.apis) {
+            api.release_all(gpu, self);
         }
         if !self.processes.lock().clone().iter().any(held_something) {
             _ = gpu.driver().reset_limits();
         }
-    }
-
-    /// The call's result and the time for which the process has waited in all, or `None` if it
-    /// must not go on.
-    fn answer(
-        &self,
-        process: &Mutex<P>,
-        client: &mut Client<P::Failure>,
-        &Message { ref name, thread, caller, ref arguments }: &Message,
-    ) -> Option<(u32, Duration)> {
-        if self.is_debugged {
-            client.flush_output().ok()?;
-        }
-        let mut gpu = self.take_turn();
-        let (clock, process) = (gpu.driver().host_clock(), process.lock());
-        let mut call = Call { name, gpu, process, client, server: self, thread, caller, clock };
-        let status = P::perform(&mut call, arguments);
-        // A program must not hear that its kernel failed, when a signal is ending us both.
-        cleanup::give_way();
-        call.count_wait();
-        for (address, bytes) in std::mem::take(&mut call.process.peer().to_unmap) {
-            _ = call.client.unmap(address, bytes);
-        }
-        let printed = call.gpu.take_printed();
-        if !printed.is_empty() {
-            _ = call.client.print(&printed);
-        }
-        let mut messages = self.messages.lock();
-        messages.tell_trouble(&mut call.gpu);
-        if messages.is_abandoned {
-            return None;
-        }
-
-        let waited = call.process.peer().waited;
-        let Err(failure) = status else { return Some((0, waited)) };
-        let code = P::explain(name, failure, &mut messages);
-        (!messages.has_hit_limit()).then_some((code, waited))
     }
 }

@@ -135,7 +135,7 @@ impl Silence {
     }
 }
 
-impl<P> Server<P> {
+impl Server {
     /// Whether the program can learn of the device's work without a call.
     fn may_be_watched(&self) -> bool {
         let has_shared_memory = !self.window.lock().is_empty();
@@ -144,10 +144,11 @@ impl<P> Server<P> {
 }
 
 /// Never returns. Once the program has ended, the device stays locked.
-pub fn keep_watch(server: &Server<impl Process>) {
+pub fn keep_watch(server: &Server) {
     let mut nap = QUIET_ALONE;
     loop {
         std::thread::sleep(nap.clamp(PROMPT / 200, PROMPT / 3));
+        server.attend();
         if !server.may_be_watched() {
             continue;
         }
@@ -162,12 +163,7 @@ pub fn keep_watch(server: &Server<impl Process>) {
         }
         silence.run(&mut gpu, is_risky, &|_| server.is_wanted());
         drop(unattended);
-        let mut messages = server.messages.lock();
-        messages.tell_trouble(&mut gpu);
-        if messages.has_hit_limit() || messages.is_abandoned {
-            drop(messages);
-            server.kill_processes();
-        }
+        server.tell_unattended_trouble(&mut gpu);
         nap = Duration::ZERO;
         MutexGuard::unlock_fair(gpu);
     }
@@ -176,11 +172,10 @@ pub fn keep_watch(server: &Server<impl Process>) {
 /// The program is about to sleep. What a real device would finish meanwhile should be there when
 /// it wakes, however long that takes to simulate.
 pub fn sleep<P: Process>(call: &mut Call<'_, P>, nanoseconds: u64) -> Status<P> {
-    let (Call { gpu, server, process, .. }, length) = (call, Duration::from_nanos(nanoseconds));
+    let (Call { gpu, server, peer, .. }, length) = (call, Duration::from_nanos(nanoseconds));
     if !gpu.driver().has_work() {
         return Ok(());
     }
-    let peer = process.peer();
     peer.slept = peer.slept.saturating_add(length);
     if !server.may_be_watched() {
         return Ok(());

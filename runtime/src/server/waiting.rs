@@ -2,13 +2,14 @@
 //! kernel that it waits for may be waiting for them.
 
 use super::{Call, Process, Status};
-use fermisim_sim::{Event, Stream};
+use fermisim_sim::{Event, Gpu, Stream};
 use parking_lot::MutexGuard;
 use std::time::{Duration, Instant};
 
 /// How long a wait keeps the device from other threads: at first, and after it has given way.
 const FIRST_TURN: Duration = Duration::from_millis(50);
 const LATER_TURN: Duration = Duration::from_millis(1);
+const NAP: Duration = Duration::from_micros(100);
 
 impl<P: Process> Call<'_, P> {
     /// The fault that stopped the device, which every call that needs the device then returns.
@@ -24,7 +25,7 @@ impl<P: Process> Call<'_, P> {
             self.give_way();
             turn_ends = Instant::now() + LATER_TURN;
         }
-        self.process.peer().slept = Duration::ZERO;
+        self.peer.slept = Duration::ZERO;
         Ok(self.gpu.synchronize_event(event)?)
     }
 
@@ -57,10 +58,26 @@ impl<P: Process> Call<'_, P> {
     }
 
     fn give_way(&mut self) {
+        self.with_others(|gpu| MutexGuard::bump(gpu));
+    }
+
+    /// Lets the program's other threads make calls for a moment.
+    pub fn nap(&mut self) {
+        self.with_others(|gpu| MutexGuard::unlocked_fair(gpu, || std::thread::sleep(NAP)));
+    }
+
+    fn with_others(&mut self, let_in: impl FnOnce(&mut MutexGuard<'_, Gpu>)) {
         self.count_wait();
-        let Self { gpu, process, server, .. } = self;
-        MutexGuard::unlocked(process, || server.queue_for(|| MutexGuard::bump(gpu)));
+        let Self { gpu, peer, process, server, .. } = self;
+        let wait = || MutexGuard::unlocked(peer, || server.queue_for(|| let_in(gpu)));
+        MutexGuard::unlocked(process, wait);
         self.clock = self.gpu.driver().host_clock();
+    }
+
+    /// Whether `event` has happened. Asking in vain takes the host some time.
+    pub fn poll(&mut self, event: &Event) -> Status<P, bool> {
+        let slept = std::mem::take(&mut self.peer.slept);
+        Ok(self.gpu.driver().poll(event, slept)?)
     }
 
     /// Does what the program did before this call, whose time its clocks should not show now.
@@ -73,6 +90,6 @@ impl<P: Process> Call<'_, P> {
     /// Adds the simulated time of this turn to what the process's clocks show.
     pub fn count_wait(&mut self) {
         let now = self.gpu.driver().host_clock();
-        self.process.peer().waited += now.saturating_sub(std::mem::replace(&mut self.clock, now));
+        self.peer.waited += now.saturating_sub(std::mem::replace(&mut self.clock, now));
     }
 }

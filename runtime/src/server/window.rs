@@ -3,7 +3,7 @@
 //! Behind it is one sparse file in memory, which the simulator maps, and each program too, at the
 //! window's own addresses. So both sides see the same bytes, under the same pointer.
 
-use super::client::PAGE_BYTES;
+use super::{Call, PAGE_BYTES, Process, Status};
 use fermisim_sim::driver::{AddressSpace, PINNED, SharedPages};
 use nix::fcntl::{FallocateFlags, fallocate};
 use nix::sys::resource::{Resource, getrlimit};
@@ -11,7 +11,7 @@ use rustix::fs::{MemfdFlags, memfd_create};
 use std::fs::File;
 use std::sync::OnceLock;
 
-pub const WINDOW_BYTES: u64 = PINNED.end - PINNED.start;
+const WINDOW_BYTES: u64 = PINNED.end - PINNED.start;
 
 pub struct Window {
     addresses: AddressSpace,
@@ -63,5 +63,23 @@ impl Window {
             // If that fails, the pages are only kept for longer.
             _ = fallocate(file, hole, offset as i64, length as i64);
         }
+    }
+}
+
+impl<P: Process> Call<'_, P> {
+    /// Whether the program has the window at its proper place. A sanitiser may have taken that.
+    pub fn has_window(&mut self) -> Status<P, bool> {
+        if self.peer.has_window.is_none() {
+            let window = self.server.window.lock();
+            let mapped = match window.file() {
+                Some((file, _)) => self.client.map_file(file, PINNED.start, WINDOW_BYTES)?,
+                None => None,
+            };
+            if let Some(elsewhere) = mapped.filter(|&address| address != PINNED.start) {
+                self.client.unmap(elsewhere, WINDOW_BYTES)?;
+            }
+            self.peer.has_window = Some(mapped == Some(PINNED.start));
+        }
+        Ok(self.peer.has_window == Some(true))
     }
 }

@@ -4,6 +4,7 @@ mod attributes;
 mod catalog;
 mod file;
 mod format_1;
+mod image;
 mod later_features;
 mod occupancy;
 mod parameters;
@@ -12,6 +13,7 @@ mod texture;
 mod value;
 
 pub use attributes::{ALIGNMENT, MOST_PITCH, attribute};
+pub use image::{ChannelOrder, ImageFormat, Sampler};
 pub use later_features::{TRY_WHAT_IF, WHAT_IF};
 pub use occupancy::{BlockResources, Limiter, Occupancy, occupancy, registers_that_fit};
 pub use parameters::{Broadcast, CacheIndex, Coalescing, DramMapping};

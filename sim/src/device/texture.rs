@@ -1,6 +1,6 @@
 //! A texture as the host describes it: where its texels lie, and how they are sampled.
 
-use super::Device;
+use super::{ChannelOrder, Device};
 use crate::base::{Error, Pointer, Result};
 use serde::Deserialize;
 
@@ -96,6 +96,8 @@ pub struct Texture {
     pub normalized_coordinates: bool,
     /// Whether 8- and 16-bit integers are read as floats from 0, or if signed -1, to 1.
     pub normalized_values: bool,
+    /// Only an image of OpenCL has one.
+    pub(crate) order: Option<ChannelOrder>,
 }
 
 impl Texture {
@@ -116,6 +118,7 @@ impl Texture {
             address_modes: Default::default(),
             normalized_coordinates: false,
             normalized_values: false,
+            order: None,
         }
     }
 

@@ -1,6 +1,7 @@
 //! Kernel arguments, checked against the kernel's parameters.
 
 use crate::base::{Error, Pointer, Result};
+use crate::device::Texture;
 use crate::kernel::Kernel;
 use fermisim_isa::Type;
 use fermisim_isa::machine::Parameter;
@@ -19,6 +20,12 @@ pub enum Arg {
     Bytes(Vec<u8>),
     /// For an OpenCL `__local` pointer: this many bytes of shared memory.
     Local(u32),
+    /// For an OpenCL `__constant` pointer: only this many bytes from there on.
+    #[doc(hidden)]
+    Constant(Pointer, u64),
+    /// For an OpenCL image.
+    #[doc(hidden)]
+    Image(Texture),
 }
 
 macro_rules! conversions {

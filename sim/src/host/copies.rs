@@ -32,8 +32,8 @@ pub enum Origin {
     Memory(Rows),
     /// The rows themselves, one after another.
     Staged(Vec<u8>),
-    /// These bytes over and over, from the start of each row.
-    Value([u8; 4]),
+    /// These bytes over and over, from the start of each row. Their number is a power of two.
+    Value(Vec<u8>),
 }
 
 #[derive(Clone, Debug)]
@@ -163,7 +163,8 @@ impl Memories<'_> {
                 }
             }
             Origin::Value(value) => {
-                buffer.as_chunks_mut().0.fill(*value);
+                let buffer =
+                    value.repeat(PIECE.min(extent.width).div_ceil(value.len() as u64) as usize);
                 for row in to.starts(extent) {
                     for offset in (0..extent.width).step_by(PIECE as usize) {
                         let piece = &buffer[..PIECE.min(extent.width - offset) as usize];

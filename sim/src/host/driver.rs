@@ -8,6 +8,7 @@ pub use super::loading::PlaceManaged;
 pub use super::queries::answer;
 pub use super::services::ServicesUsed;
 pub use crate::device::{ALIGNMENT, MOST_PITCH, attribute};
+pub use crate::device::{ChannelOrder, ImageFormat, Sampler};
 pub use crate::device::{TRY_WHAT_IF, WHAT_IF, registers_that_fit};
 pub use crate::memory::{AddressSpace, Advice, HostBacking, ProcessMemory, SharedPages};
 pub use crate::report::{History, Launched, Totals};
@@ -21,6 +22,7 @@ use super::streams::{Event, Stream};
 use crate::base::{Checks, Cycle, Defect, Error, Pointer, Result, Series};
 use crate::chip::Paused;
 use crate::kernel::{Module, demangle};
+use crate::memory::MAPPING_OF;
 use crate::report::Profile;
 use crate::trace::{Call, Query};
 use std::collections::BTreeSet;
@@ -143,6 +145,11 @@ impl<'a> Driver<'a> {
         self.0.chip.memory_mut().allocate(bytes, 1, &format!("`{name}`"))
     }
 
+    /// For memory that is freed when it is unmapped, as a fault then says.
+    pub fn allocate_while_mapped(self, name: &str, bytes: u64) -> Result<u64> {
+        self.0.chip.memory_mut().allocate(bytes, 1, &format!("{MAPPING_OF}{name}"))
+    }
+
     pub fn free(self, address: u64) -> Result<()> {
         self.0.memories().holding(Pointer(address)).free(address)?;
         if self.0.mapped.remove(&address) {
@@ -245,6 +252,17 @@ impl<'a> Driver<'a> {
     /// Whether the host's clock has passed `event` already.
     pub fn has_passed(self, event: &Event) -> bool {
         self.0.timeline.end_of(event).is_some_and(|end| end <= self.0.timeline.awaited)
+    }
+
+    /// The number that the next launch or copy will get.
+    pub fn next_command(self) -> usize {
+        self.0.timeline.next_command()
+    }
+
+    /// When the launch or copy with this number began to run, if it has ended.
+    pub fn start_us(self, command: usize) -> Option<f64> {
+        let start = self.0.timeline.began(command)?;
+        Some(if self.0.options.functional { 0.0 } else { self.0.device.microseconds(start) })
     }
 
     /// Events for all the work that the host has not waited for, or for that of blocking streams.

@@ -4,7 +4,8 @@ use super::Gpu;
 use super::arguments::Arg;
 use super::streams::Stream;
 use crate::base::{Cause, Dim3, Error, Result};
-use crate::device::{BlockResources, Device, Limiter, TRY_WHAT_IF, occupancy, registers_that_fit};
+use crate::device::{BlockResources, Device, Limiter, TRY_WHAT_IF, Texture};
+use crate::device::{occupancy, registers_that_fit};
 use crate::kernel::{ConstantBuffer, Grid, Kernel};
 use crate::trace::{LaunchCall, Replay, Tracing};
 use std::sync::Arc;
@@ -24,6 +25,8 @@ pub struct Launch {
     pub(super) spills_to: Option<u32>,
     prefers_l1: bool,
     work_dimensions: u32,
+    global_offset: [u32; 3],
+    pub(super) images: Vec<Texture>,
     barrier: u64,
     pub(super) stream: Stream,
 }
@@ -42,6 +45,8 @@ impl Launch {
             spills_to: None,
             prefers_l1: false,
             work_dimensions: 0,
+            global_offset: [0; 3],
+            images: Vec::new(),
             barrier: 0,
             stream: Stream::DEFAULT,
         }
@@ -78,6 +83,12 @@ impl Launch {
     #[doc(hidden)]
     pub fn work_dimensions(self, work_dimensions: u32) -> Self {
         Self { work_dimensions, ..self }
+    }
+
+    /// Sets what OpenCL's `get_global_offset` returns.
+    #[doc(hidden)]
+    pub fn global_offset(self, global_offset: [u32; 3]) -> Self {
+        Self { global_offset, ..self }
     }
 
     /// Makes it cooperative: all its blocks run at once, and count their arrivals at this address.
@@ -128,13 +139,16 @@ impl Launch {
 
     fn check_shape(&self, kernel: &Kernel, device: &Device) -> std::result::Result<(), String> {
         let (compiled, grid, block) = (&kernel.code.compiled, self.grid.0, self.block.0);
-        let dimensions = device.grid_dimensions as usize;
-        if grid.iter().any(|extent| !(1..=device.max_grid_extent).contains(extent)) {
+        // OpenCL has no limits of grids. Its driver cut a large one into several.
+        let (dimensions, most) = match kernel.module.0.parsed.is_opencl() {
+            true => (3, i32::MAX as u32),
+            false => (device.grid_dimensions as usize, device.max_grid_extent),
+        };
+        if grid.iter().any(|extent| !(1..=most).contains(extent)) {
             let is_later_size = grid.iter().all(|extent| (1..=i32::MAX as u32).contains(extent));
             let remedy = if is_later_size { format!("; {TRY_WHAT_IF}") } else { String::new() };
             Err(format!(
-                "a grid has 1 to {} blocks in each dimension (`--set max_grid_extent=N`), not {grid:?}{remedy}",
-                device.max_grid_extent
+                "a grid has 1 to {most} blocks in each dimension (`--set max_grid_extent=N`), not {grid:?}{remedy}"
             ))
         } else if grid[dimensions..].iter().any(|&extent| extent > 1) {
             Err(format!(
@@ -236,12 +250,17 @@ impl Gpu {
         let has_calls = !compiled.callees.is_empty() || compiled.callee_frame_bytes > 0;
         let stack =
             if has_calls { self.stack_bytes.max(compiled.callee_frame_bytes) + 16 } else { 0 };
+        let mut textures = Arc::clone(&kernel.module.bindings());
+        if !launch.images.is_empty() {
+            Arc::make_mut(&mut textures).images.clone_from(&launch.images);
+        }
         Ok(Grid {
             kernel: kernel.clone(),
             code: Arc::clone(&kernel.code),
             grid: launch.grid,
             block: launch.block,
             work_dimensions: launch.work_dimensions,
+            global_offset: launch.global_offset,
             barrier: launch.barrier,
             resources,
             occupancy,
@@ -249,7 +268,7 @@ impl Gpu {
             local_bytes: (compiled.local_bytes + stack).min(device.local_bytes),
             l1_bytes,
             parameters,
-            textures: Arc::clone(&kernel.module.bindings()),
+            textures,
             constant_buffers: launch.constant_buffers.clone(),
             number: self.launches,
             is_timed: !self.options.functional,

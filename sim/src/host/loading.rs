@@ -113,6 +113,7 @@ impl Gpu {
         };
         let module = Module(Arc::new(Loaded {
             source,
+            compiled_from: Default::default(),
             parsed,
             addresses,
             constants,

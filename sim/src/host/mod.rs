@@ -230,6 +230,7 @@ impl Gpu {
             .recording
             .as_ref()
             .map_or(Tracing::Off, |recording| Tracing::Record(Arc::clone(&recording.sink)));
+        self.prepare_images(&kernel.module, launch)?;
         let launch = &*launch.with_pointers_placed(kernel, &self.chip.memory())?;
         let grid = self.accept(kernel, launch, tracing)?;
         self.note_pause();
@@ -287,7 +288,7 @@ impl Gpu {
 
     /// Queues a timed fill of device memory with one byte.
     pub fn memset(&mut self, to: Pointer, value: u8, bytes: u64, stream: Stream) -> Result<()> {
-        self.issue_movement(Movement::linear(to, Origin::Value([value; 4]), bytes), true, stream)
+        self.issue_movement(Movement::linear(to, Origin::Value(vec![value]), bytes), true, stream)
     }
 
     fn issue_movement(

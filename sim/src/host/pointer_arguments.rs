@@ -1,9 +1,11 @@
-//! OpenCL's `__local` and `__constant` arguments: pointers into spaces that only a launch has.
+//! OpenCL's images and its `__local` and `__constant` arguments, which have an address or a handle
+//! only within a launch.
 
 use super::arguments::Arg;
 use super::launch::Launch;
 use crate::base::{Error, Result};
-use crate::kernel::{ConstantBuffer, Kernel};
+use crate::device::Texture;
+use crate::kernel::{Bindings, ConstantBuffer, Kernel};
 use crate::memory::GlobalMemory;
 use fermisim_isa::limits::CONSTANT_BYTES;
 use fermisim_isa::machine::{Parameter, Space};
@@ -20,13 +22,32 @@ impl Launch {
         memory: &GlobalMemory,
     ) -> Result<Cow<'_, Self>> {
         let parameters = &kernel.code.compiled.parameters;
-        if !parameters.iter().any(|parameter| parameter.points_to.is_some()) {
+        let has_pointers = parameters.iter().any(|parameter| parameter.points_to.is_some());
+        if !has_pointers && self.given_images().next().is_none() {
             return Ok(Cow::Borrowed(self));
         }
         let mut launch = self.clone();
         launch.place_shared(kernel, parameters)?;
         launch.place_constant(kernel, parameters, memory)?;
+        launch.place_images();
         Ok(Cow::Owned(launch))
+    }
+
+    pub(super) fn given_images(&self) -> impl Iterator<Item = &Texture> {
+        self.args
+            .iter()
+            .filter_map(|arg| if let Arg::Image(image) = arg { Some(image) } else { None })
+    }
+
+    fn place_images(&mut self) {
+        for arg in &mut self.args {
+            if let Arg::Image(image) = *arg {
+                let format = image.image_format().map_or(0, |format| format.word());
+                let handle = Bindings::image_handle(self.images.len());
+                *arg = Arg::Integer(i128::from(format) << 32 | i128::from(handle));
+                self.images.push(image);
+            }
+        }
     }
 
     /// A plain number is a size in bytes too, unless the launch has dynamic shared memory and one
@@ -86,15 +107,15 @@ impl Launch {
     ) -> Result<()> {
         let mut end = u64::from(kernel.module.0.parsed.constant_bytes());
         for (index, (parameter, arg)) in parameters.iter().zip(&mut self.args).enumerate() {
-            let (Some(Space::Const), &mut Arg::Pointer(pointer)) = (parameter.points_to, &mut *arg)
-            else {
-                continue;
+            let (address, most) = match (parameter.points_to, &*arg) {
+                (Some(Space::Const), Arg::Pointer(pointer)) => (pointer.address(), u64::MAX),
+                (Some(Space::Const), Arg::Constant(pointer, bytes)) => (pointer.address(), *bytes),
+                _ => continue,
             };
-            let address = pointer.address();
             let (start, length) = memory
                 .allocation_at(address)
                 .ok_or_else(|| wrong(kernel, index, "points to no device memory"))?;
-            let bytes = start + length - address;
+            let bytes = most.min(start + length - address);
             let offset = end.next_multiple_of(ALIGN);
             end = offset + bytes;
             if end > CONSTANT_BYTES {

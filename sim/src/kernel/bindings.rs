@@ -9,22 +9,35 @@ use std::sync::{Arc, MutexGuard, PoisonError};
 /// The most that one thread reads from a surface or writes to it.
 pub const SURFACE_ACCESS_BYTES: u64 = 16;
 
+/// An image's handle has this bit, then its number, and in its low byte the kernel's sampler.
+const IMAGE: u32 = 1 << 31;
+
 /// What a module's references are bound to. A launch keeps them as they were when it was issued.
 #[derive(Clone, Default)]
 pub struct Bindings {
     /// By symbol number, which is what a reference's handle holds.
     textures: Vec<Option<Texture>>,
+    /// Those among a launch's arguments.
+    pub images: Vec<Texture>,
     /// Where accesses outside a surface are sent: bytes that stay zero, then bytes to write to.
     pub outside_surfaces: u64,
 }
 
 impl Bindings {
-    pub fn get(&self, handle: u32) -> Option<&Texture> {
-        self.textures.get(handle as usize)?.as_ref()
+    pub fn image_handle(number: usize) -> u32 {
+        IMAGE | (number as u32) << 8
+    }
+
+    #[inline]
+    pub fn get(&self, handle: u32) -> Option<Texture> {
+        match handle.checked_sub(IMAGE) {
+            Some(rest) => Some(self.images.get(rest as usize >> 8)?.sampled_by(rest & 0xff)),
+            None => *self.textures.get(handle as usize)?,
+        }
     }
 
     pub fn bound(&self) -> impl Iterator<Item = &Texture> {
-        self.textures.iter().flatten()
+        self.textures.iter().flatten().chain(&self.images)
     }
 }
 

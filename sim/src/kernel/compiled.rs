@@ -3,7 +3,7 @@
 use super::code::Code;
 use super::module::{Loaded, Module};
 use super::strays::Strays;
-use crate::base::{Dim3, Result};
+use crate::base::{Dim3, Result, SourceText};
 use fermisim_isa::limits::MIN_REGISTERS;
 use fermisim_isa::locate::Locator;
 use fermisim_isa::{ComputeCapability, Target};
@@ -43,6 +43,12 @@ impl Kernel {
     #[doc(hidden)]
     pub fn compiled(&self) -> &fermisim_isa::machine::Kernel {
         &self.code.compiled
+    }
+
+    /// Its source, if that is in no file.
+    #[doc(hidden)]
+    pub fn kept_source(&self) -> Option<&Arc<SourceText>> {
+        self.module.0.compiled_from.get()
     }
 
     /// Where the source's variables are, if its compiler has described any.

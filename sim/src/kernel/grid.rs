@@ -17,6 +17,7 @@ pub struct Grid {
     pub grid: Dim3,
     pub block: Dim3,
     pub work_dimensions: u32,
+    pub global_offset: [u32; 3],
     /// Where a cooperative launch keeps its barrier. Others have zero.
     pub barrier: u64,
     pub resources: BlockResources,
@@ -109,6 +110,7 @@ impl Grid {
             Uniform::DynamicSharedBytes => self.shared_bytes - compiled.static_shared_bytes,
             Uniform::GridId => self.number + 1,
             Uniform::WorkDimensions => self.work_dimensions,
+            Uniform::GlobalOffset(axis) => self.global_offset[usize::from(axis)],
             Uniform::GridBarrier { high } => (self.barrier >> (32 * u32::from(high))) as u32,
             Uniform::SmCount => module.device.sms,
             Uniform::WarpsPerSm => module.device.max_warps,

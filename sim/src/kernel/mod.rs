@@ -13,7 +13,7 @@ mod shortcuts;
 mod strays;
 mod timing;
 
-pub use bindings::SURFACE_ACCESS_BYTES;
+pub use bindings::{Bindings, SURFACE_ACCESS_BYTES};
 pub use code::Code;
 pub use compiled::Kernel;
 pub use grid::{ConstantBuffer, Grid};

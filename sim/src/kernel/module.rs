@@ -14,7 +14,7 @@ use fermisim_warp::Level;
 use rustc_hash::FxHashMap;
 use std::collections::hash_map::Entry;
 use std::fmt;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 /// A PTX module whose variables have been placed in a [`Gpu`](crate::Gpu)'s memory.
 #[derive(Clone)]
@@ -22,6 +22,8 @@ pub struct Module(pub(crate) Arc<Loaded>);
 
 pub struct Loaded {
     pub source: SourceText,
+    /// The text that the PTX was compiled from, if that is in no file.
+    pub compiled_from: OnceLock<Arc<SourceText>>,
     pub parsed: fermisim_isa::Module,
     /// The address of each symbol's bytes; zero for one that has none.
     pub addresses: Vec<u64>,
@@ -45,6 +47,12 @@ impl Module {
     /// The kernels' names as in the PTX, in its order.
     pub fn kernel_names(&self) -> Vec<&str> {
         self.0.parsed.kernel_names().collect()
+    }
+
+    /// Keeps the source that the PTX calls `name`, for reports and the debugger.
+    #[doc(hidden)]
+    pub fn keep_source(&self, name: &str, text: &str) {
+        self.0.compiled_from.get_or_init(|| Arc::new(SourceText::new(name, text)));
     }
 
     /// Compiles a kernel, named as in the PTX or as in its C++ source.

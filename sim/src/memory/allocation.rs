@@ -12,6 +12,8 @@ use std::sync::Arc;
 
 /// How many freed allocations are remembered, so that an error can name them.
 const REMEMBERED: usize = 4096;
+/// How the label of memory begins that lives only while a graphics resource is mapped.
+pub const MAPPING_OF: &str = "the mapping of ";
 
 pub(super) struct Allocation {
     pub start: u64,
@@ -205,7 +207,12 @@ impl GlobalMemory {
         }
         let (freed, label) = self.freed.iter().find(|(freed, _)| freed.contains(&address))?;
         let (byte, bytes) = (address - freed.start, freed.end - freed.start);
-        Some(format!("that is byte {byte} of {label}, which had {bytes} bytes and has been freed"))
+        Some(match label.strip_prefix(MAPPING_OF) {
+            Some(name) => format!("that was byte {byte} of {name}, which is not mapped any more"),
+            None => format!(
+                "that is byte {byte} of {label}, which had {bytes} bytes and has been freed"
+            ),
+        })
     }
 
     /// Where `address` lies, for an error.

@@ -30,7 +30,7 @@ mod storage;
 mod write_port;
 
 pub use address_space::AddressSpace;
-pub use allocation::HostBacking;
+pub use allocation::{HostBacking, MAPPING_OF};
 pub use cache::Cache;
 pub use changes::Change;
 pub use cluster_queues::ClusterQueues;

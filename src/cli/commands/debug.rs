@@ -9,7 +9,7 @@ use crate::files;
 use crate::sources::Sources;
 use crate::workload::Workload;
 use crate::{Error, Gpu, Result};
-use fermisim_runtime::cuda;
+use fermisim_runtime::LIBRARY;
 use fermisim_sim::probe::Probes;
 use fermisim_toolchain::compiler::is_device_source;
 use fermisim_toolchain::{BuildOptions, Variables};
@@ -100,7 +100,7 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
     if build.variables == Variables::Kept && !has_source {
         return Err(needs_source("build the program with `fermisim cc -G`"));
     }
-    let prepared = fermisim_toolchain::prepare_program(&arguments.subject, &build, &cuda::LIBRARY);
+    let prepared = fermisim_toolchain::prepare_program(&arguments.subject, &build, &LIBRARY);
     let mut program = prepared.map_err(from_toolchain)?;
     program.args(&arguments.args).stdin(match &arguments.stdin {
         Some(path) => files::open(path)?.into(),
@@ -109,5 +109,6 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
         None => Stdio::inherit(),
     });
     let session = debugger::attach(&mut gpu, console, Sources::beside(&arguments.subject), probes);
-    session.run_program(program, gpu, arguments.leniency.real_clocks, exit_code)
+    let kernels = build.for_run_time(&arguments.subject);
+    session.run_program(program, gpu, arguments.leniency.real_clocks, kernels, exit_code)
 }

@@ -9,7 +9,7 @@ use crate::files;
 use crate::outcome::{Outcome, Problem};
 use crate::sources::Sources;
 use crate::{Error, Gpu, Result};
-use fermisim_runtime::{Finished, Settings, cuda};
+use fermisim_runtime::{Finished, LIBRARY, Settings};
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::ExitStatusExt;
@@ -17,7 +17,7 @@ use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Source files, one of them with a main(); or a program that is linked to the CUDA runtime
+    /// Source files, one of them with a main(); or a program or script that uses CUDA or OpenCL
     #[arg(required = true)]
     program: Vec<PathBuf>,
     /// The program's own arguments
@@ -79,7 +79,7 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
     let recording = arguments.run.start_recording(&mut gpu)?;
     let sources = Sources::beside(&arguments.program);
     let build = arguments.probes.add_to_build(arguments.build.resolve(&device));
-    let prepared = fermisim_toolchain::prepare_program(&arguments.program, &build, &cuda::LIBRARY);
+    let prepared = fermisim_toolchain::prepare_program(&arguments.program, &build, &LIBRARY);
     let mut program = match prepared {
         Ok(program) => program,
         Err(error) => return Err(outputs.fail(from_toolchain(error), &mut gpu, &sources)),
@@ -93,9 +93,10 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
         real_clocks: arguments.leniency.real_clocks,
         console: shown.bar.clone(),
         is_debugged: false,
+        kernels: build.for_run_time(&arguments.program),
     };
     let Finished { status, mut gpu, errors, warnings, is_complete } =
-        cuda::run(program, gpu, settings)?;
+        fermisim_runtime::run(program, gpu, settings)?;
     drop(shown);
     outputs.pass_on_printed(&mut gpu)?;
     match recording {

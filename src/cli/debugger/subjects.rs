@@ -4,7 +4,8 @@ use super::past::SharedSession;
 use crate::cli::terminal;
 use crate::workload::{Buffers, Workload};
 use crate::{ErrorKind, Gpu, Result};
-use fermisim_runtime::{Console, Finished, Settings, cuda};
+use fermisim_runtime::{Console, Finished, Settings};
+use fermisim_toolchain::BuildOptions;
 use std::process::{Command, ExitStatus};
 use std::sync::Arc;
 
@@ -26,12 +27,14 @@ impl SharedSession {
         program: Command,
         gpu: Gpu,
         real_clocks: bool,
+        kernels: BuildOptions,
         code_of: fn(ExitStatus) -> u8,
     ) -> Result<u8> {
         self.lock().is_program = true;
-        let settings =
-            Settings { real_clocks, console: Arc::new(Stderr(self.clone())), is_debugged: true };
-        let Finished { status, mut gpu, is_complete, .. } = cuda::run(program, gpu, settings)?;
+        let console = Arc::new(Stderr(self.clone()));
+        let settings = Settings { real_clocks, console, is_debugged: true, kernels };
+        let Finished { status, mut gpu, is_complete, .. } =
+            fermisim_runtime::run(program, gpu, settings)?;
         let mut code = 0;
         if self.lock().ending.is_none() {
             code = code_of(status);

@@ -13,6 +13,7 @@ typedef struct CUtexref_st *CUtexref;
 typedef struct CUsurfref_st *CUsurfref;
 typedef struct CUevent_st *CUevent;
 typedef struct CUstream_st *CUstream;
+typedef struct CUgraphicsResource_st *CUgraphicsResource;
 
 #define CU_MEMHOSTALLOC_PORTABLE 1
 #define CU_MEMHOSTALLOC_DEVICEMAP 2
@@ -41,6 +42,20 @@ typedef enum CUctx_flags_enum {
   CU_CTX_MAP_HOST = 8,
   CU_CTX_LMEM_RESIZE_TO_MAX = 16
 } CUctx_flags;
+
+typedef enum CUgraphicsRegisterFlags_enum {
+  CU_GRAPHICS_REGISTER_FLAGS_NONE,
+  CU_GRAPHICS_REGISTER_FLAGS_READ_ONLY,
+  CU_GRAPHICS_REGISTER_FLAGS_WRITE_DISCARD,
+  CU_GRAPHICS_REGISTER_FLAGS_SURFACE_LDST = 4,
+  CU_GRAPHICS_REGISTER_FLAGS_TEXTURE_GATHER = 8
+} CUgraphicsRegisterFlags;
+
+typedef enum CUgraphicsMapResourceFlags_enum {
+  CU_GRAPHICS_MAP_RESOURCE_FLAGS_NONE,
+  CU_GRAPHICS_MAP_RESOURCE_FLAGS_READ_ONLY,
+  CU_GRAPHICS_MAP_RESOURCE_FLAGS_WRITE_DISCARD
+} CUgraphicsMapResourceFlags;
 
 typedef enum CUstream_flags_enum { CU_STREAM_DEFAULT, CU_STREAM_NON_BLOCKING } CUstream_flags;
 #define CU_STREAM_LEGACY ((CUstream)1)

@@ -3,19 +3,6 @@
 
 #include "../driver_types.h"
 
-enum cudaGraphicsRegisterFlags {
-  cudaGraphicsRegisterFlagsNone,
-  cudaGraphicsRegisterFlagsReadOnly,
-  cudaGraphicsRegisterFlagsWriteDiscard,
-  cudaGraphicsRegisterFlagsSurfaceLoadStore = 4
-};
-
-enum cudaGraphicsMapFlags {
-  cudaGraphicsMapFlagsNone,
-  cudaGraphicsMapFlagsReadOnly,
-  cudaGraphicsMapFlagsWriteDiscard
-};
-
 typedef struct cudaIpcMemHandle_st {
   char reserved[64];
 } cudaIpcMemHandle_t, cudaIpcEventHandle_t;
@@ -25,16 +12,6 @@ typedef struct cudaIpcMemHandle_st {
 extern "C" {
 #endif
 
-cudaError_t cudaGraphicsUnregisterResource(cudaGraphicsResource_t resource);
-cudaError_t cudaGraphicsResourceSetMapFlags(cudaGraphicsResource_t resource, unsigned flags);
-cudaError_t cudaGraphicsMapResources(int count, cudaGraphicsResource_t *resources, FERMISIM_STREAM);
-cudaError_t cudaGraphicsUnmapResources(int count, cudaGraphicsResource_t *resources,
-                                       FERMISIM_STREAM);
-cudaError_t cudaGraphicsResourceGetMappedPointer(void **pointer, size_t *bytes,
-                                                 cudaGraphicsResource_t resource);
-cudaError_t cudaGraphicsSubResourceGetMappedArray(cudaArray_t *array,
-                                                  cudaGraphicsResource_t resource, unsigned index,
-                                                  unsigned level);
 cudaError_t cudaIpcGetMemHandle(cudaIpcMemHandle_t *handle, void *pointer);
 cudaError_t cudaIpcOpenMemHandle(void **pointer, cudaIpcMemHandle_t handle, unsigned flags);
 cudaError_t cudaIpcCloseMemHandle(void *pointer);

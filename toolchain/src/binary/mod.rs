@@ -1,5 +1,5 @@
 //! Runs a program that exists already. If nvcc linked it to NVIDIA's shared runtime or driver,
-//! our runtime library is loaded in their place.
+//! our runtime library is loaded in their place. OpenCL's loader is led to our driver.
 
 mod elf;
 
@@ -33,8 +33,8 @@ pub fn prepare(
     let on_path = (!program.exists()).then(|| find_program(program)).flatten();
     let path = on_path.unwrap_or_else(|| Path::new(".").join(program));
     let mut command = Command::new(&path);
-    let Some(main) = read_program(&path, program)? else { return Ok(command) };
-    let files = with_libraries(main, &path);
+    let files =
+        read_program(&path, program)?.map_or(Vec::new(), |main| with_libraries(main, &path));
     let has_our_runtime = files.iter().any(|file| file.has_our_runtime);
     let needed: BTreeSet<&String> = files.iter().flat_map(|file| &file.needed).collect();
     let refuse = |problem: &str| Error::input(format!("`{}` {problem}", program.display()));
@@ -49,6 +49,15 @@ pub fn prepare(
     let fat_binaries: Vec<_> = files.iter().flat_map(|file| &file.fat_binaries).collect();
     let with_code: Vec<_> = fat_binaries.iter().filter(|bytes| fatbin::has_code(bytes)).collect();
     if runtime.is_none() && !uses_driver && (has_our_runtime || fat_binaries.is_empty()) {
+        // A script or an interpreter may come to OpenCL in any way.
+        let has_compiler = Toolchain::find_for_c(options).is_ok();
+        if has_compiler || needed.iter().any(|name| name.starts_with("libOpenCL")) {
+            let driver = offer_opencl(&mut command, options, library)?;
+            // The driver's clocks must come before the C library's.
+            if !has_our_runtime && is_loadable(&driver) {
+                preload(&mut command, &[driver])?;
+            }
+        }
         return Ok(command);
     } else if runtime.is_none() && (!with_code.is_empty() || !uses_driver) {
         return Err(refuse("has NVIDIA's runtime linked statically, so it cannot be replaced")
@@ -61,6 +70,17 @@ pub fn prepare(
     let soname = runtime.map_or("libcudart.so.4", |name| name.as_str());
     preload(&mut command, &build_libraries(soname, &files, options, library)?)?;
     Ok(command)
+}
+
+/// Makes our driver the only one that OpenCL's loader finds, and returns its path.
+pub fn offer_opencl(
+    command: &mut Command,
+    options: &BuildOptions,
+    library: &RuntimeLibrary,
+) -> Result<PathBuf> {
+    let [driver, vendors] = Toolchain::find_for_c(options)?.opencl_driver(library)?;
+    command.env("OCL_ICD_VENDORS", vendors).env_remove("OCL_ICD_FILENAMES");
+    Ok(driver)
 }
 
 /// Reads the executable at `path`. Returns `None` for a script.
@@ -144,13 +164,17 @@ fn build_libraries(
     Ok([runtime, driver])
 }
 
+fn is_loadable(library: &Path) -> bool {
+    !library.to_string_lossy().contains([':', ';', '$'])
+}
+
 /// A preloaded library answers to its soname before any run path is searched. LD_PRELOAD cannot
 /// hold a path with a space, so it gets the names, and LD_LIBRARY_PATH the folders.
 fn preload(command: &mut Command, libraries: &[PathBuf]) -> Result<()> {
     let (mut names, mut folders) = (Vec::new(), Vec::new());
     for library in libraries {
         let folder = library.parent().unwrap_or(library);
-        if folder.to_string_lossy().contains([':', ';', '$']) {
+        if !is_loadable(library) {
             return Err(Error::input(format!(
                 "libraries cannot be loaded from `{}`",
                 folder.display()
@@ -164,5 +188,9 @@ fn preload(command: &mut Command, libraries: &[PathBuf]) -> Result<()> {
         list.extend(std::env::var_os(variable).filter(|value| !value.is_empty()));
         command.env(variable, list.join(":".as_ref()));
     }
+    // gcc's address sanitiser stops a program in which its own library is not the first.
+    let mut sanitiser = OsString::from("verify_asan_link_order=0:");
+    sanitiser.extend(std::env::var_os("ASAN_OPTIONS"));
+    command.env("ASAN_OPTIONS", sanitiser);
     Ok(())
 }

@@ -96,6 +96,11 @@ impl Cache {
         path.starts_with(&self.root)
     }
 
+    /// The name of its folder that `path` is in.
+    pub fn entry_of<'a>(&self, path: &'a Path) -> Option<&'a std::ffi::OsStr> {
+        Some(path.strip_prefix(&self.root).ok()?.iter().next().unwrap_or_default())
+    }
+
     pub fn scratch(&self) -> Result<Temporary> {
         Temporary::folder_in(&self.root).map_err(|error| cannot("write in", &self.root, &error))
     }

@@ -39,12 +39,15 @@ pub fn explain(failure: &str, printed: &[u8]) -> Error {
     error.help(missing_library(&printed)).in_code()
 }
 
-/// Where to get a library that comes with NVIDIA's toolkit and not with us, if one was not found.
+/// Where to get a library that GPU programs use and that we do not bring, if one was not found.
 fn missing_library(printed: &str) -> Option<String> {
     let header = printed.split_once("' file not found")?.0.rsplit_once('\'')?.1;
     let package = match header.split_once('/')?.0 {
         "thrust" => "libthrust-dev",
         "cub" => "libcub-dev",
+        "CL" => "opencl-headers",
+        "GL" => "freeglut3-dev libglew-dev",
+        "EGL" => "libegl-dev",
         _ => return None,
     };
     Some(format!("install it (`sudo apt install {package}`), or name its folder with `-I`"))

@@ -4,10 +4,11 @@ use super::dependencies::{Reads, note_read, prerequisites};
 use super::dialects::diagnostics;
 use super::flags::Flags;
 use super::pass::Pass;
+use super::text::FOLDER_PREFIX;
 use super::toolchain::{capture, report};
 use super::{Toolchain, cache, read};
 use crate::Result;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::process::Output;
@@ -87,7 +88,8 @@ impl Toolchain {
 
     /// Whether a file is neither ours, nor the compiler's, nor the system's.
     pub(super) fn is_users(&self, path: &Path) -> bool {
-        !is_systems(path) && !self.cache.holds(path)
+        let is_text = |part: &OsStr| part.as_encoded_bytes().starts_with(FOLDER_PREFIX.as_bytes());
+        !is_systems(path) && self.cache.entry_of(path).is_none_or(is_text)
     }
 }
 

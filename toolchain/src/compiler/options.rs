@@ -115,6 +115,16 @@ impl BuildOptions {
         !self.has_fallback() || (is_named && capability <= FERMI)
     }
 
+    /// For the kernels that the program of these `inputs` builds as it runs. The user's macros,
+    /// folders and flags are for those only if there is no host source.
+    pub fn for_run_time(&self, inputs: &[PathBuf]) -> Self {
+        let mut options = self.clone();
+        if inputs.first().is_some_and(|first| super::is_buildable(first, self)) {
+            (options.defines, options.include_dirs, options.flags) = Default::default();
+        }
+        options
+    }
+
     /// `None` for an object file, a library or anything else that is not source code.
     pub fn language_of(&self, path: &Path) -> Option<Language> {
         if is_compiled(path) { None } else { self.language.or_else(|| Language::of(path)) }

@@ -1,10 +1,12 @@
 //! Builds our runtime library, in each form in which a program may meet it.
 
+use super::cache::digest;
 use super::dependencies::{Reads, Stamp};
 use super::flags::Flags;
 use super::toolchain::run;
 use super::{Toolchain, write};
 use crate::{Error, Result};
+use std::hash::Hash;
 use std::path::{Path, PathBuf};
 
 const FLAGS: [&str; 4] = ["-O1", "-fPIC", "-pthread", "-w"];
@@ -16,6 +18,8 @@ pub struct RuntimeLibrary {
     pub own_abi: u32,
     /// Its source, for programs that expect the structures of CUDA `abi` and import `missing` too.
     pub source: fn(abi: u32, missing: &[String]) -> String,
+    /// The source of the installable client driver, which OpenCL's loader finds.
+    pub opencl_driver: fn() -> String,
     /// Whether every build of it has a working function of this name.
     pub implements: fn(&str) -> bool,
 }
@@ -30,12 +34,22 @@ impl Toolchain {
         let (mut flags, source) = (Flags::default(), || (library.source)(library.own_abi, &[]));
         flags.add(FLAGS).add(["-c"]);
         flags.add(simulator.map(|path| format!("-DFERMISIM_PATH=\"{}\"", c_string(path))));
-        // The key has this executable's stamp in place of the source, which the executable fixes.
-        // Generating the source would take longer than a small kernel does.
-        let origin = crate::own_command().and_then(|path| Stamp::of(&path)).map_err(|_| source());
-        self.cache.file("runtime.o", &(&self.identity, &flags, origin), |output| {
+        self.cache.file("runtime.o", &(&self.identity, &flags, origin(source)), |output| {
             self.compile_text(&source(), &flags, output)
         })
+    }
+
+    /// OpenCL's driver, and a folder of vendors that names it alone.
+    pub(crate) fn opencl_driver(&self, library: &RuntimeLibrary) -> Result<[PathBuf; 2]> {
+        const NAME: &str = "libfermisim-opencl.so";
+        let (mut flags, source) = (Flags::default(), library.opencl_driver);
+        flags.add(FLAGS).add(["-shared", "-Wl,--no-as-needed", "-ldl"]);
+        let driver = self.cache.file(NAME, &(&self.identity, origin(source)), |output| {
+            self.compile_text(&source(), &flags, output)
+        })?;
+        let line = [driver.as_os_str().as_encoded_bytes(), b"\n"].concat();
+        let fill = |folder: &Path| write(&folder.join("fermisim.icd"), &line);
+        Ok([driver, self.cache.folder(&digest(&line), fill)?])
     }
 
     /// The C `source` as the shared library `name`, with its symbols versioned as NVIDIA's are.
@@ -67,6 +81,12 @@ impl Toolchain {
         run(self.command().arg(&path).args(&flags.0).arg("-o").arg(output), FAILURE)?;
         Ok(Reads::default())
     }
+}
+
+/// For a key of the cache: this executable's stamp, in place of the `source` that the executable
+/// fixes. Generating that would take longer than a small kernel does.
+fn origin(source: impl FnOnce() -> String) -> impl Hash {
+    crate::own_command().and_then(|path| Stamp::of(&path)).map_err(|_| source())
 }
 
 /// `path` as the inside of a C string.

@@ -10,8 +10,8 @@ use std::path::Path;
 pub const TOOLKIT_VARIABLE: &str = "FERMISIM_TOOLKIT";
 
 /// NVIDIA's libraries that our runtime library stands for.
-pub(super) const RUNTIME_NAMES: [&str; 5] =
-    ["cuda", "cudart", "cudart_static", "cudadevrt", "nvToolsExt"];
+pub(super) const RUNTIME_NAMES: [&str; 6] =
+    ["cuda", "cudart", "cudart_static", "cudadevrt", "nvToolsExt", "OpenCL"];
 
 const LIBRARY_FOLDERS: [&str; 2] = ["lib", "lib64"];
 /// CMake tells a toolkit by this folder, which it never reads.

@@ -237,6 +237,12 @@ impl Timeline {
         command.has_started.then_some(command.hold.until)
     }
 
+    /// When `command` began to run, if it has ended.
+    pub fn began(&self, command: usize) -> Option<Cycle> {
+        let command = self.commands.get(command)?;
+        command.end.map(|end| command.start.min(end))
+    }
+
     pub fn record(&mut self, stream: Stream) -> Event {
         let Self { commands, unsignalled, .. } = self;
         let waits =

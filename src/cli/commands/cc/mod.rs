@@ -8,8 +8,8 @@ use crate::build_error::from_toolchain;
 use crate::cli::terminal;
 use crate::files::{self, Destination, NewFile};
 use crate::{ComputeCapability, Device, Error, Gpu, Options, Result};
-use fermisim_runtime::cuda::LIBRARY;
-use fermisim_toolchain::compiler::{AFTER_FERMI, Language, check_input};
+use fermisim_runtime::LIBRARY;
+use fermisim_toolchain::compiler::{AFTER_FERMI, Language, check_input, is_opencl};
 use fermisim_toolchain::{BuildOptions, Toolchain};
 use request::{Goal, Request};
 use std::path::{Path, PathBuf};
@@ -107,6 +107,9 @@ fn make(request: &Request) -> Result<()> {
             let object = toolchain.device_link(&request.inputs, build).map_err(from_toolchain)?;
             write(&destination, &read(&object)?)?;
         }
+        Goal::Ptx if request.inputs.iter().all(|input| is_opencl(input)) => {
+            translate_opencl(request, &toolchain)?
+        }
         Goal::Preprocessed | Goal::Dependencies => describe_all(request, &toolchain)?,
         _ => translate_each(request, &toolchain)?,
     }
@@ -123,9 +126,38 @@ fn check_files(request: &Request) -> Result<()> {
     }
     for input in &request.inputs {
         files::open(input)?;
-        check_input(input, &request.build).map_err(from_toolchain)?;
+        if is_opencl(input) && request.goal == Goal::Ptx {
+            continue;
+        }
+        check_input(input, &request.build).map_err(from_toolchain).map_err(|error| {
+            error.help(is_opencl(input).then(|| "`-ptx` compiles OpenCL C".into()))
+        })?;
+    }
+    let kernels = request.inputs.iter().filter(|input| is_opencl(input)).count();
+    match (1..request.inputs.len()).contains(&kernels) {
+        true => Err(Error::input("OpenCL C and CUDA cannot be compiled in one command")),
+        false => Ok(()),
+    }
+}
+
+/// Makes the binaries that `clCreateProgramWithBinary` takes.
+fn translate_opencl(request: &Request, toolchain: &Toolchain) -> Result<()> {
+    if request.inputs.len() > 1 && request.output.is_some() {
+        return Err(Error::input("`-o` names one file, and there are several to make"));
+    }
+    for source in &request.inputs {
+        let name = request.output.clone().unwrap_or_else(|| default_name(request, source, "ptx"));
+        let product = claim_product(request, &name)?;
+        write(&product, toolchain.ptx(source, &request.build).map_err(from_toolchain)?.as_bytes())?;
     }
     Ok(())
+}
+
+fn claim_product(request: &Request, name: &Path) -> Result<Destination> {
+    match request.goal != Goal::Object && files::has_suffix(name, "ptx") {
+        true => Destination::claim_generated(name, |_| true),
+        false => Destination::claim(name),
+    }
 }
 
 fn sources(request: &Request) -> Result<Vec<(&Path, Language)>> {
@@ -185,10 +217,7 @@ fn translate_each(request: &Request, toolchain: &Toolchain) -> Result<()> {
     let mut jobs = Vec::new();
     for (source, language) in sources {
         let name = request.output.clone().unwrap_or_else(|| default_name(request, source, suffix));
-        let product = match request.goal != Goal::Object && files::has_suffix(&name, "ptx") {
-            true => Destination::claim_generated(&name, |_| true)?,
-            false => Destination::claim(&name)?,
-        };
+        let product = claim_product(request, &name)?;
         let has_rules = request.goal == Goal::Object && request.rules.while_compiling;
         let rules = request.rules.file.clone().unwrap_or(name.with_extension("d"));
         let rules = has_rules.then(|| Destination::claim(&rules)).transpose()?;

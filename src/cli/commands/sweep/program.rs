@@ -7,7 +7,7 @@ use crate::cli::terminal;
 use crate::files::{self, cannot};
 use crate::workload::embedded;
 use crate::{Error, ErrorKind, Gpu, Result};
-use fermisim_runtime::{Console, Finished, Settings, cuda};
+use fermisim_runtime::{Console, Finished, LIBRARY, Settings};
 use fermisim_toolchain::compiler::{Language, is_buildable};
 use fermisim_toolchain::{BuildOptions, Toolchain};
 use std::ffi::OsString;
@@ -66,7 +66,7 @@ impl Program {
     }
 
     pub fn build(&self, options: &BuildOptions) -> Result<Command> {
-        let built = fermisim_toolchain::prepare_program(&self.files, options, &cuda::LIBRARY);
+        let built = fermisim_toolchain::prepare_program(&self.files, options, &LIBRARY);
         built.map_err(from_toolchain)
     }
 
@@ -98,8 +98,10 @@ impl Program {
             real_clocks: leniency.real_clocks,
             console: Arc::new(Stderr),
             is_debugged: false,
+            kernels: options.for_run_time(&self.files),
         };
-        let Finished { status, mut gpu, errors, .. } = cuda::run(command, gpu, settings)?;
+        let Finished { status, mut gpu, errors, .. } =
+            fermisim_runtime::run(command, gpu, settings)?;
         // A program may try a call, see it fail, and go on.
         let serious = errors.iter().find(|error| error.kind() != ErrorKind::Input);
         let failed_call = errors.first().map_or("", |it| it.message().lines().next().unwrap_or(""));

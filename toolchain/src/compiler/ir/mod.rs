@@ -7,6 +7,7 @@
 mod builder;
 mod debug_info;
 mod module;
+mod signatures;
 mod syntax;
 
 // The rewrites.
@@ -36,7 +37,7 @@ mod votes;
 use super::flags::Flags;
 use super::ptx::{marks, registers};
 use super::toolchain::{capture, report, run};
-use super::{BuildOptions, Toolchain, Variables, read, write};
+use super::{BuildOptions, Signature, Toolchain, Variables, read, write};
 use crate::Result;
 use debug_info::DebugInfo;
 use describe::Assignments;
@@ -161,6 +162,7 @@ impl Toolchain {
             drafts.values_mut().for_each(|draft| draft.description.has_anchors = has_anchors);
             ptx = marks::add(&ptx, &listings, drafts);
         }
+        ptx.extend(signatures::read(&module).iter().map(Signature::pragma));
         ptx.extend(clang_version(&unoptimised).map(fermisim_isa::clang_pragma));
         write(path, ptx)
     }

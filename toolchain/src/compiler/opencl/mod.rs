@@ -1,7 +1,12 @@
-//! OpenCL C. Its built-in functions come from `prelude.h` and `library/`.
+//! OpenCL C. Its built-in functions come from `prelude.h`, `images.h` and `library/`.
 
 mod build_options;
 mod library;
+mod objects;
+mod signature;
+
+pub use objects::is_opencl_object;
+pub use signature::{KernelArgument, Signature};
 
 use super::cache::digest;
 use super::dependencies::Reads;
@@ -14,19 +19,21 @@ use regex_lite::Regex;
 use std::path::Path;
 use std::sync::LazyLock;
 
-const PRELUDE: &str = include_str!("prelude.h");
+const PRELUDE: &str = concat!(include_str!("prelude.h"), include_str!("images.h"));
 /// With other triples, older clangs leave out the space that a parameter points to.
 const TARGET: [&str; 5] = ["-x", "cl", "-target", "nvptx64-nvidia-nvcl", "-march=sm_20"];
-const LANGUAGE: [&str; 6] = [
+const LANGUAGE: [&str; 8] = [
     "-cl-std=CL1.2",
+    "-cl-kernel-arg-info",
+    "-D__IMAGE_SUPPORT__=1",
     "-Wno-linker-warnings",
     "-D__ENDIAN_LITTLE__=1",
     "-D__OPENCL_VERSION__=120",
     "-Xclang",
-    "-cl-ext=+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics",
+    "-cl-ext=+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics,+cl_khr_3d_image_writes",
 ];
 /// The most work-items in a dimension. `prelude.h` computes global IDs in 32 bits.
-const MOST_WORK_ITEMS: u64 = 1 << 31;
+pub const MOST_WORK_ITEMS: u64 = 1 << 31;
 
 impl Toolchain {
     /// The clang that compiles OpenCL C, and its flags.

@@ -24,8 +24,17 @@ __FERMISIM_ALONG(ctaid, 0)
 __FERMISIM_ALONG(ntid, 1)
 __FERMISIM_ALONG(nctaid, 1)
 
+__FERMISIM_INLINE uint __fermisim_global_offset(uint __axis) {
+  uint __x, __y, __z;
+  __asm__("mov.u32 %0, %%envreg3;" : "=r"(__x));
+  __asm__("mov.u32 %0, %%envreg4;" : "=r"(__y));
+  __asm__("mov.u32 %0, %%envreg5;" : "=r"(__z));
+  return __axis == 0 ? __x : __axis == 1 ? __y : __axis == 2 ? __z : 0;
+}
+
 __FERMISIM_INLINE uint __fermisim_global_id(uint __axis) {
-  uint __id = __fermisim_ctaid(__axis) * __fermisim_ntid(__axis) + __fermisim_tid(__axis);
+  uint __id = __fermisim_ctaid(__axis) * __fermisim_ntid(__axis) + __fermisim_tid(__axis) +
+              __fermisim_global_offset(__axis);
   __builtin_assume(__id < 1U << 31);
   return __id;
 }
@@ -47,7 +56,7 @@ __FERMISIM_INLINE uint __fermisim_work_dim(void) {
 #define get_num_groups(axis) ((size_t)__fermisim_nctaid(axis))
 #define get_global_id(axis) ((size_t)__fermisim_global_id(axis))
 #define get_global_size(axis) ((size_t)__fermisim_global_size(axis))
-#define get_global_offset(axis) ((void)(axis), (size_t)0)
+#define get_global_offset(axis) ((size_t)__fermisim_global_offset(axis))
 #define get_work_dim() __fermisim_work_dim()
 
 /* The chips have no engine for asynchronous copies. The work-items share the elements out and copy

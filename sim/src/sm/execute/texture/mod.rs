@@ -57,7 +57,8 @@ impl Executor<'_> {
                         return Err(named((lanes.first(), TextureProblem::Unsupported(feature))));
                     }
                     let texture = grid.textures.get(handle);
-                    let texture = texture.ok_or(named((lanes.first(), TextureProblem::Unbound)))?;
+                    let texture =
+                        &texture.ok_or(named((lanes.first(), TextureProblem::Unbound)))?;
                     let request = TextureRequest { texture, lanes, operands };
                     serve(op.operation, request, grid, memory, &mut results, taps)
                         .map_err(named)?;
@@ -133,6 +134,14 @@ fn fetch(
     match operation {
         Operation::Gather(channel) => own.gather(texels, channel.into(), &mut channels),
         _ => own.blend(texels, &mut channels),
+    }
+    if let Some(order) = texture.order {
+        // An image without alpha is opaque.
+        let opaque = if texture.returns_floats() { 1.0_f32.to_bits() } else { 1 };
+        let (sources, missing) = (order.sources(), [0, 0, 0, opaque]);
+        channels = std::array::from_fn(|colour| {
+            sources[colour].map_or(Lanes::splat(missing[colour]), |stored| channels[stored])
+        });
     }
     for (result, channel) in results.iter_mut().zip(channels) {
         result.assign(channel, lanes);

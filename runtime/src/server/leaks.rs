@@ -1,53 +1,58 @@
 //! Memory that a program has never freed, for `--check memory`.
 
-use super::Call;
-use super::calls::plain_name;
-use super::resources::Resource;
-use crate::server::{CodeAddress, Places};
+use super::places::{CodeAddress, Places};
+use super::{Call, Process};
 use fermisim_sim::Error;
 use fermisim_sim::driver::leak;
 use std::collections::BTreeMap;
 
 /// A call that has allocated memory, and where it was made.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-struct Origin {
+pub struct Origin {
     caller: Option<CodeAddress>,
     call: String,
 }
 
-#[derive(Default)]
-pub struct Leaks {
-    held: BTreeMap<Resource, (Origin, u64)>,
+/// Each block is named by a `K`.
+pub struct Leaks<K> {
+    held: BTreeMap<K, (Origin, u64)>,
     /// The blocks that went with their context or their process, and their bytes.
     lost: BTreeMap<Origin, (u64, u64)>,
 }
 
-impl Call<'_> {
-    /// Gives `context` a block of memory, which the program should free.
-    pub fn hold(&mut self, memory: Resource, context: u64, bytes: u64) {
-        self.process.resources.insert(memory, context);
-        if self.gpu.driver().checks().memory {
-            let caller = self.process.peer.locate(self.caller);
-            let origin = Origin { caller, call: plain_name(self.name).to_owned() };
-            self.process.leaks.held.insert(memory, (origin, bytes));
-        }
+impl<K> Default for Leaks<K> {
+    fn default() -> Self {
+        Self { held: BTreeMap::new(), lost: BTreeMap::new() }
     }
 }
 
-impl Leaks {
-    pub fn note_freed(&mut self, memory: Resource) {
+impl<P: Process> Call<'_, P> {
+    /// This call as the origin of a block, if leaks are looked for.
+    pub fn origin(&mut self) -> Option<Origin> {
+        let call = P::plain_name(self.name);
+        let is_checked = self.gpu.driver().checks().memory;
+        is_checked.then(|| Origin { caller: self.peer.locate(self.caller), call: call.into() })
+    }
+}
+
+impl<K: Copy + Ord> Leaks<K> {
+    pub fn note_held(&mut self, memory: K, origin: Option<Origin>, bytes: u64) {
+        self.held.extend(origin.map(|origin| (memory, (origin, bytes))));
+    }
+
+    pub fn note_freed(&mut self, memory: K) {
         self.held.remove(&memory);
     }
 
-    pub fn note_lost(&mut self, memory: Resource) {
+    pub fn note_lost(&mut self, memory: K) {
         if let Some((origin, bytes)) = self.held.remove(&memory) {
             let lost = self.lost.entry(origin).or_default();
             *lost = (lost.0 + 1, lost.1 + bytes);
         }
     }
 
-    /// One for each line and call, once the process has ended.
-    pub fn take_warnings(&mut self) -> Vec<Error> {
+    /// One for each line and call, once the process has ended. `counterpart` names what undoes a call.
+    pub fn take_warnings(&mut self, counterpart: fn(&str) -> &'static str) -> Vec<Error> {
         while let Some((&memory, _)) = self.held.first_key_value() {
             self.note_lost(memory);
         }
@@ -66,19 +71,5 @@ impl Leaks {
                 .help(format!("`{}` frees such memory", counterpart(call)))
         });
         warnings.collect()
-    }
-}
-
-/// The call that undoes `call`.
-fn counterpart(call: &str) -> &'static str {
-    match call {
-        "cudaMallocHost" | "cudaHostAlloc" => "cudaFreeHost",
-        "cudaHostRegister" => "cudaHostUnregister",
-        "cudaMallocArray" | "cudaMalloc3DArray" => "cudaFreeArray",
-        "cuMemAllocHost" | "cuMemHostAlloc" => "cuMemFreeHost",
-        "cuMemHostRegister" => "cuMemHostUnregister",
-        "cuArrayCreate" | "cuArray3DCreate" => "cuArrayDestroy",
-        _ if call.starts_with("cuda") => "cudaFree",
-        _ => "cuMemFree",
     }
 }

@@ -100,12 +100,14 @@ impl Call<'_> {
             _ => {}
         }
         let program = self.get_mut::<Program>(handle)?;
+        if program.source.is_some() {
+            program.describes_arguments = options.contains("-cl-kernel-arg-info");
+        }
         (program.options, program.log, program.status) = (options, log, BuildStatus::Error);
         program.executable = None;
         let outcome = outcome.map(|(executable, binary)| {
-            program.modules.extend(executable.as_ref().map(|it| it.module.clone()));
-            (program.binary, program.binary_type) = (binary, binary_type);
-            (program.executable, program.status) = (executable, BuildStatus::Success);
+            program.keep(binary, binary_type, executable);
+            program.status = BuildStatus::Success;
         });
         if function != 0 {
             self.prepare_callbacks()?;
@@ -114,7 +116,7 @@ impl Call<'_> {
         Ok(outcome)
     }
 
-    fn load(&mut self, handle: u64, binary: &[u8]) -> Result<Executable, Error> {
+    pub fn load(&mut self, handle: u64, binary: &[u8]) -> Result<Executable, Error> {
         let Ok(Program { name, source, .. }) = self.process.objects.get(handle) else {
             return Err(Error::input("the program has been released"));
         };
@@ -205,9 +207,10 @@ fn link(
     call.get::<Context>(context)?;
     call.check_device_list(devices)?;
     check_notify(notify)?;
-    let mut objects = Vec::new();
+    let (mut objects, mut describes_arguments) = (Vec::new(), false);
     for input in call.read_list(inputs, Code::InvalidValue)? {
-        let Program { binary, binary_type, .. } = call.get(input)?;
+        let program @ Program { binary, binary_type, .. } = call.get(input)?;
+        describes_arguments |= program.describes_arguments;
         let is_object = matches!(binary_type, BinaryType::Object | BinaryType::Library);
         require(is_object, Code::InvalidOperation, "a program is no compiled object or library")?;
         objects.push(binary.clone());
@@ -220,7 +223,8 @@ fn link(
         if own.contains(&FOR_LIBRARIES[0]) { BinaryType::Library } else { BinaryType::Executable };
     let options = call.build_options(&others.join(" "), Code::InvalidLinkerOptions)?;
 
-    let handle = call.add_program(Program::default(), context)?;
+    let handle =
+        call.add_program(Program { describes_arguments, ..Program::default() }, context)?;
     let Program { name, .. } = call.get(handle)?;
     let built = translate(&Text { name, text: "", headers: &[] }, &objects, to, &options);
     let outcome = call.end_build(handle, built, to, text, notify)?;

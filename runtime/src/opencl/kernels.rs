@@ -243,7 +243,9 @@ fn describe(call: &mut Call<'_>, handle: u64, request: Request) -> Status {
 }
 
 fn describe_argument(call: &mut Call<'_>, handle: u64, index: u32, request: Request) -> Status {
-    let described = call.get::<Kernel>(handle)?.parameter(index)?.1;
+    let kernel = call.get::<Kernel>(handle)?;
+    let is_asked_for = call.get::<Program>(kernel.program)?.describes_arguments;
+    let described = kernel.parameter(index)?.1.filter(|_| is_asked_for);
     let argument = described.ok_or(Code::KernelArgInfoNotAvailable)?;
     // Each list is in the order of its constants, and the next constant stands for none of them.
     let among =

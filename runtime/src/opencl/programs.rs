@@ -40,6 +40,8 @@ pub struct Program {
     pub status: BuildStatus,
     pub options: String,
     pub log: String,
+    /// Whether its source was compiled with `-cl-kernel-arg-info`.
+    pub describes_arguments: bool,
     pub executable: Option<Executable>,
     /// All that it has loaded. Commands may still run an earlier build.
     pub modules: Vec<Module>,
@@ -58,6 +60,16 @@ impl Kind for Program {
 }
 
 impl Program {
+    pub fn keep(
+        &mut self,
+        binary: Vec<u8>,
+        binary_type: BinaryType,
+        executable: Option<Executable>,
+    ) {
+        self.modules.extend(executable.as_ref().map(|executable| executable.module.clone()));
+        (self.binary, self.binary_type, self.executable) = (binary, binary_type, executable);
+    }
+
     pub fn executable(&self) -> Status<&Executable> {
         let problem = "the program has not been built, or its build has failed";
         self.executable.as_ref().ok_or_else(|| Code::InvalidProgramExecutable.because(problem))
@@ -87,6 +99,28 @@ impl Call<'_> {
             number => format!("program{number}.cl"),
         };
         self.add_object(Program { name, ..program }, Some(context))
+    }
+
+    /// PTX is loaded at once, which tells whether it is valid.
+    fn add_binary(&mut self, binary: Vec<u8>, context: u64) -> Status<u64> {
+        if is_opencl_object(&binary) {
+            let program = Program { binary, binary_type: BinaryType::Object, ..Program::default() };
+            return self.add_program(program, context);
+        }
+        let problem =
+            "the binary is not PTX, as `fermisim cc -ptx` and CL_PROGRAM_BINARIES give it";
+        require(
+            memchr::memmem::find(&binary, b".version").is_some(),
+            Code::InvalidBinary,
+            problem,
+        )?;
+        let handle = self.add_program(Program::default(), context)?;
+        let executable = self.load(handle, &binary).map_err(|error| {
+            self.process.objects.release(handle);
+            Code::InvalidBinary.with(error)
+        })?;
+        self.get_mut::<Program>(handle)?.keep(binary, BinaryType::Executable, Some(executable));
+        Ok(handle)
     }
 }
 
@@ -130,21 +164,9 @@ fn from_binary(
     let (length, address): (u64, u64) = (call.client.read(lengths)?, call.client.read(binaries)?);
     let read = require(length != 0 && address != 0, Code::InvalidValue, "the binary is empty")
         .and_then(|()| call.client.read_many(address, length as usize))
-        .and_then(|binary| Ok((type_of(&binary)?, binary)));
+        .and_then(|binary| call.add_binary(binary, context));
     call.client.write_if_wanted(statuses, read.as_ref().map_or_else(|it| it.code as i32, |_| 0))?;
-    let (binary_type, binary) = read?;
-    call.add_program(Program { binary, binary_type, ..Program::default() }, context)
-}
-
-fn type_of(binary: &[u8]) -> Status<BinaryType> {
-    if is_opencl_object(binary) {
-        return Ok(BinaryType::Object);
-    }
-    let problem = "the binary is not PTX, as `fermisim cc -ptx` and CL_PROGRAM_BINARIES give it";
-    let is_ptx = [".version", ".target"]
-        .iter()
-        .all(|word| memchr::memmem::find(binary, word.as_bytes()).is_some());
-    require(is_ptx, Code::InvalidBinary, problem).map(|()| BinaryType::Executable)
+    read
 }
 
 fn describe(call: &mut Call<'_>, handle: u64, request: Request) -> Status {

@@ -236,7 +236,11 @@ fn the_library_does_not_import_the_command_line() {
 #[test]
 fn the_server_does_not_import_the_calls_that_it_serves() {
     assert_eq!(
-        violations("runtime/src", &[], |own, other| own != "server" || other != "cuda"),
+        violations("runtime/src", &[], |own, other| match other {
+            "cuda" | "opencl" => own == other || own == "lib",
+            "opengl" => own != "server",
+            _ => true,
+        }),
         BTreeSet::new()
     );
 }

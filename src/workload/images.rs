@@ -35,7 +35,7 @@ impl Workload {
         if order.channels() != texture.channels || !ImageFormat::all().any(|known| known == format)
         {
             return Err(Error::input("no image has this `order`, `channels`, `type` and `read`")
-                .hint("docs/opencl.md lists the formats"));
+                .hint("docs/opencl-c.md lists the formats"));
         }
         Ok(texture.in_format(format))
     }

@@ -17,6 +17,7 @@ mod lines;
 mod linking;
 mod math;
 mod opencl;
+mod opengl;
 mod queries;
 mod runtime;
 mod targets;

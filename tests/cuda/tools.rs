@@ -89,6 +89,13 @@ pub fn pocl() {
     install(CHECK, "pocl-opencl-icd ocl-icd-opencl-dev");
 }
 
+/// Installs Mesa, GLUT, and an X server that needs no screen.
+pub fn opengl() {
+    const CHECK: &str = "ls /usr/include/EGL/egl.h /usr/include/GL/glut.h /usr/bin/xvfb-run /usr/bin/xauth \
+        /usr/lib/*/libEGL_mesa.so.0 /usr/lib/*/dri/swrast_dri.so";
+    install(CHECK, "libegl-dev freeglut3-dev xvfb xauth libegl-mesa0 libgl1-mesa-dri");
+}
+
 /// Installs the two browsers, and Node.js to drive them.
 pub fn browsers() {
     install("command -v chromium", "chromium");

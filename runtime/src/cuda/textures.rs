@@ -234,11 +234,11 @@ impl Call<'_> {
         for (key, binding) in self.process.bindings.clone() {
             let Ok(reference) = self.reference(key, false) else { continue };
             if reference.named.module == module && binding.memory.is_some() {
-                // Programs free memory without unbinding it.
-                let texture = self.texture_of(key, reference.role, binding)?.filter(|texture| {
-                    self.room_at(texture.pointer.address()) >= texture.bytes().max(1)
-                });
-                self.tell_gpu(&reference, texture)?;
+                // Programs free memory without unbinding it. That is a fault only if a kernel reads it.
+                let texture = self.texture_of(key, reference.role, binding)?;
+                if texture.is_none_or(|it| self.room_at(it.pointer.address()) >= it.bytes().max(1)) {
+                    self.tell_gpu(&reference, texture)?;
+                }
             }
         }
         Ok(())

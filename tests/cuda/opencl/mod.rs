@@ -1,10 +1,14 @@
 //! OpenCL C: against its CUDA twins, against PoCL, and its arguments and options.
 
+mod api;
 mod builtins;
 mod language;
+mod platform;
 
 use crate::common::Folder;
 use crate::tools::{self, output, run};
+use std::path::Path;
+use std::process::Command;
 
 const LEN: usize = 32768;
 
@@ -70,7 +74,12 @@ fn pocl(folder: &Folder, module: &str, options: &str, launch: &str) -> String {
             tools::command(folder.write("host.c", include_str!("host.c")), tools::clang());
         output(build.args(["host.c", "-lOpenCL", "-o", "host"])).succeeded();
     }
-    let mut host = tools::command(folder, host);
+    output(on_pocl(folder, host).args([module, options]).args(launch.split(' '))).succeeded().stdout
+}
+
+fn on_pocl(folder: &Folder, program: impl AsRef<Path>) -> Command {
+    let mut host = tools::command(folder, program);
+    host.env("OCL_ICD_VENDORS", "/etc/OpenCL/vendors/pocl.icd");
     host.env("POCL_CACHE_DIR", tools::scratch().join("pocl"));
     // Its vectoriser takes far longer than these kernels run.
     host.env("POCL_WORK_GROUP_METHOD", "loops");
@@ -79,7 +88,7 @@ fn pocl(folder: &Folder, module: &str, options: &str, launch: &str) -> String {
     if is_x86_feature_detected!("avx512f") {
         host.env("POCL_KERNELLIB_NAME", "avx2").env("POCL_LLVM_CPU_NAME", "haswell");
     }
-    output(host.args([module, options]).args(launch.split(' '))).succeeded().stdout
+    host
 }
 
 impl Case {

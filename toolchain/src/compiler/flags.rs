@@ -140,8 +140,6 @@ const DEVICE_CODE: &[&str] = &[
     // nvcc unrolled small loops of known length, and others only under `#pragma unroll`.
     "-mllvm",
     "-unroll-runtime=false",
-    "-mllvm",
-    "-unroll-allow-partial=false",
 ];
 
 /// A command line for clang.

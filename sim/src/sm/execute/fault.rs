@@ -139,7 +139,7 @@ impl Fault {
                 "a warp's operation waits for lanes on the other side of a branch {who}"
             ))
             .hint("no board here schedules threads independently: move it out of the branch, or leave those lanes out of its mask"),
-            Problem::Texture(handle, problem) => problem.explain(*handle, grid, &who),
+            Problem::Texture(handle, problem) => problem.explain(*handle, grid, memory, &who),
             Problem::Policy(error) => return error.clone(),
             Problem::Trace(error) => error.clone(),
             Problem::Trap if grid.code.has_grid_barrier() && grid.barrier == 0 => {

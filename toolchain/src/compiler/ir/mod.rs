@@ -182,6 +182,10 @@ fn flags(module: &Module, options: &BuildOptions) -> Flags {
     let mut flags = Flags::default();
     flags.add(["-x", "ir", "-target", module.triple(), "-march=sm_20", "-S", "-w"]);
     flags.add(["-nocudalib", "--cuda-path=/nonexistent"]).add_device_code(options);
+    // NVIDIA's OpenCL compiler was built on LLVM, which unrolls long loops of known length in part.
+    if !module.triple().ends_with("nvcl") {
+        flags.add(["-mllvm", "-unroll-allow-partial=false"]);
+    }
     // Else an instruction with no line would seem to be on that of the one before.
     flags.add(["-mllvm", "-use-unknown-locations=Enable"]);
     // Older clangs do not apply `-ffp-contract` to IR.

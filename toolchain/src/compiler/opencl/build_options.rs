@@ -63,7 +63,7 @@ impl BuildOptions {
             _ => {
                 return Err(Error::input(format!("`{word}` is not a build option"))
                     .help(fermisim_isa::did_you_mean(word, PASSED_ON.iter().chain(&WITHOUT_EFFECT)))
-                    .hint("docs/opencl.md lists them"));
+                    .hint("docs/opencl-c.md lists them"));
             }
         }
         Ok(())

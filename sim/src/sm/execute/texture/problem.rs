@@ -3,6 +3,7 @@
 use crate::base::{Error, ErrorKind};
 use crate::device::dimensions;
 use crate::kernel::Grid;
+use crate::memory::GlobalMemory;
 
 #[derive(Clone, Copy)]
 pub enum TextureProblem {
@@ -16,7 +17,7 @@ pub enum TextureProblem {
 
 impl TextureProblem {
     /// `who` names the thread.
-    pub fn explain(self, handle: u32, grid: &Grid, who: &str) -> Error {
+    pub fn explain(self, handle: u32, grid: &Grid, memory: &GlobalMemory, who: &str) -> Error {
         let fault = |what: String| Error::new(ErrorKind::Fault, format!("{what} {who}"));
         let name = grid.reference_name(handle);
         match (self, name) {
@@ -32,6 +33,7 @@ impl TextureProblem {
             }
             (Self::Freed, Some(name)) => {
                 fault(format!("the texture `{name}` is bound to memory that has been freed"))
+                    .help(grid.textures.get(handle).and_then(|it| memory.describe_freed(it.pointer.0)))
             }
             (Self::NotASurface, Some(name)) => {
                 fault(format!("`{name}` is bound as a texture and used as a surface"))

@@ -236,7 +236,8 @@ impl Call<'_> {
             if reference.named.module == module && binding.memory.is_some() {
                 // Programs free memory without unbinding it. That is a fault only if a kernel reads it.
                 let texture = self.texture_of(key, reference.role, binding)?;
-                if texture.is_none_or(|it| self.room_at(it.pointer.address()) >= it.bytes().max(1)) {
+                if texture.is_none_or(|it| self.room_at(it.pointer.address()) >= it.bytes().max(1))
+                {
                     self.tell_gpu(&reference, texture)?;
                 }
             }

@@ -9,7 +9,9 @@ use serde_json::Value;
 fn program(body: &str) -> Folder {
     tools::pocl();
     let folder = Folder::new();
-    let source = format!("#include \"check.h\"\nint main(int argc, char **argv) {{\nstart(NULL);\n{body}\n}}");
+    let source = format!(
+        "#include \"check.h\"\nint main(int argc, char **argv) {{\nstart(NULL);\n{body}\n}}"
+    );
     folder.write("check.h", CHECK_H).write("p.c", source);
     folder
 }
@@ -84,7 +86,10 @@ fn a_binary_from_cc_runs_and_prints() {
         OK(clFinish(queue));
         puts("done");"#,
     );
-    folder.write("k.cl", "kernel void greet(int n) { printf(\"%d\\n\", n * N + (int)get_global_id(0)); }");
+    folder.write(
+        "k.cl",
+        "kernel void greet(int n) { printf(\"%d\\n\", n * N + (int)get_global_id(0)); }",
+    );
     let built = "$fermisim cc -ptx -DN=10 k.cl; $fermisim cc p.c -lOpenCL -o p; ./p";
     assert_eq!(shell(&folder, built).succeeded().stdout, "70\n71\ndone\n");
     run(&folder, "cc -c k.cl").fails(2, &["k.cl"]);
@@ -108,7 +113,8 @@ fn queues_overlap_as_streams_do_and_events_show_the_times() {
     );
     for (device, overlaps) in [("8800gtx", false), ("gtx480", true)] {
         let (output, results) = exec(&folder, &format!("-d {device}"));
-        let times: Vec<f64> = output.succeeded().stdout.split_whitespace().map(|it| it.parse().unwrap()).collect();
+        let times: Vec<f64> =
+            output.succeeded().stdout.split_whitespace().map(|it| it.parse().unwrap()).collect();
         assert_eq!(times[2] < times[1], overlaps, "{device}: {times:?}");
         for (time, name) in times.iter().zip(["start_us", "end_us"]) {
             assert!((time - 1000.0 * results["kernels"][0][name].as_f64().unwrap()).abs() <= 1.0);
@@ -122,9 +128,14 @@ fn a_trace_replays_and_the_page_has_the_source() {
     let (output, results) = exec(&folder, "--record t --report page.html");
     output.succeeded();
     assert_eq!(results["kernels"][0]["block"], serde_json::json!([256, 1, 1]));
-    assert_eq!(run(&folder, "replay t --json").json()["kernels"][0]["cycles"], results["kernels"][0]["cycles"]);
+    assert_eq!(
+        run(&folder, "replay t --json").json()["kernels"][0]["cycles"],
+        results["kernels"][0]["cycles"]
+    );
     assert!(String::from_utf8(folder.read("page.html")).unwrap().contains("x[get_global_id(0)] ="));
-    let debugged = shell(&folder, "printf 'break fill\\nrun\\nprint x[0]\\nquit\\n' | $fermisim debug p.c").succeeded();
+    let debugged =
+        shell(&folder, "printf 'break fill\\nrun\\nprint x[0]\\nquit\\n' | $fermisim debug p.c")
+            .succeeded();
     assert!(debugged.stdout.contains("program.cl:1  kernel void fill"), "{}", debugged.stdout);
 }
 

@@ -9,7 +9,8 @@ fn exec(folder: &Folder, prefix: &str, path: &str, options: &str) -> Output {
     tools::pocl();
     tools::opengl();
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(path);
-    let command = format!("LIBGL_ALWAYS_SOFTWARE=1 {prefix} $fermisim exec '{}' {options}", path.display());
+    let command =
+        format!("LIBGL_ALWAYS_SOFTWARE=1 {prefix} $fermisim exec '{}' {options}", path.display());
     tools::shell(folder, &command).succeeded()
 }
 
@@ -17,9 +18,13 @@ fn exec(folder: &Folder, prefix: &str, path: &str, options: &str) -> Output {
 fn cuda_shares_buffers_and_images_only_while_they_are_mapped() {
     for (arguments, stale) in [("", "OpenGL buffer"), ("texture", "OpenGL renderbuffer")] {
         let options = format!("-l EGL -l GL -d gtx280 -- {arguments}");
-        let Output { stdout, stderr, .. } = exec(&Folder::new(), "", "tests/cuda/opengl/sharing.cu", &options);
+        let Output { stdout, stderr, .. } =
+            exec(&Folder::new(), "", "tests/cuda/opengl/sharing.cu", &options);
         assert_eq!(stdout, "ok\n");
-        assert!(stderr.contains("OpenGL buffer 1 is not mapped") && stderr.contains("no OpenGL context"));
+        assert!(
+            stderr.contains("OpenGL buffer 1 is not mapped")
+                && stderr.contains("no OpenGL context")
+        );
         let says_so = |line: &str| line.contains(stale) && line.contains("not mapped any more");
         assert!(stderr.lines().any(says_so), "{stderr}");
     }

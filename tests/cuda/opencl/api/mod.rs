@@ -46,7 +46,9 @@ fn kernels_their_arguments_and_ranges() {
 
 fn cases(printed: &str) -> BTreeMap<&str, Vec<f32>> {
     let lines = printed.lines().filter_map(|line| line.split_once(' '));
-    lines.map(|(case, values)| (case, values.split(' ').map(|it| it.parse().unwrap()).collect())).collect()
+    lines
+        .map(|(case, values)| (case, values.split(' ').map(|it| it.parse().unwrap()).collect()))
+        .collect()
 }
 
 #[test]
@@ -59,15 +61,20 @@ fn images_hold_and_give_what_pocls_do() {
         // PoCL 3.1 strays from the specification: it leaves single halves unwritten, gives red an
         // alpha of 0, rounds a fill's colour down, and repeats the layers of a 1D array.
         let is_sampled = parts.len() == 5;
-        if matches!(parts[..], [_, "10b0" | "10b1", "10dd", ..] | ["image1d_array_t", _, _, "1133" | "1134", _])
-            || (parts[3] == "filled" && (parts[2] < "10d7" || parts[2] == "10dd"))
+        if matches!(
+            parts[..],
+            [_, "10b0" | "10b1", "10dd", ..] | ["image1d_array_t", _, _, "1133" | "1134", _]
+        ) || (parts[3] == "filled" && (parts[2] < "10d7" || parts[2] == "10dd"))
         {
             continue;
         }
         for (index, (found, wanted)) in ours[case].iter().zip(wanted).enumerate() {
             let is_alpha_of_red = is_sampled && parts[1] == "10b0" && index % 4 == 3;
             // A filter's weights have 8 bits.
-            assert!(is_alpha_of_red || (found - wanted).abs() < 0.02, "{case}, {index}: {found}, not {wanted}");
+            assert!(
+                is_alpha_of_red || (found - wanted).abs() < 0.02,
+                "{case}, {index}: {found}, not {wanted}"
+            );
         }
         compared += 1;
     }

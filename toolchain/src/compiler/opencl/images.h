@@ -65,9 +65,9 @@ __FERMISIM_IMAGE_FUNCTION uint4 __fermisim_channels(ulong __bits, int4 __colour)
   return as_uint4(clamp(__colour, ~__most, __most));
 }
 __FERMISIM_INLINE uint __fermisim_half(float __x) {
-  ushort __half;
-  __asm__("cvt.rn.f16.f32 %0, %1;" : "=h"(__half) : "f"(__x));
-  return __half;
+  ushort __bits;
+  __asm__("cvt.rn.f16.f32 %0, %1;" : "=h"(__bits) : "f"(__x));
+  return __bits;
 }
 __FERMISIM_IMAGE_FUNCTION uint4 __fermisim_channels(ulong __bits, float4 __colour) {
   uint __type = __FERMISIM_TYPE(__bits), __width = 8 * __FERMISIM_CHANNEL_BYTES(__bits);

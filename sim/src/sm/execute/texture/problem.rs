@@ -31,10 +31,10 @@ impl TextureProblem {
                     "bind it before the launch; a workload does so under `[textures.{name}]`"
                 ))
             }
-            (Self::Freed, Some(name)) => {
-                fault(format!("the texture `{name}` is bound to memory that has been freed"))
-                    .help(grid.textures.get(handle).and_then(|it| memory.describe_freed(it.pointer.0)))
-            }
+            (Self::Freed, Some(name)) => fault(format!(
+                "the texture `{name}` is bound to memory that has been freed"
+            ))
+            .help(grid.textures.get(handle).and_then(|it| memory.describe_freed(it.pointer.0))),
             (Self::NotASurface, Some(name)) => {
                 fault(format!("`{name}` is bound as a texture and used as a surface"))
             }

@@ -1,4 +1,5 @@
-/* What OpenCL's calls need besides forwarding. The calls and their tables are generated after it. */
+/* What OpenCL's calls need besides forwarding. The calls and their tables are generated after it,
+   so a linter sees no use of some functions here. */
 #ifndef SOCKET_VARIABLE /* Compiled alone, as by a linter. */
 #include "clocks.c" /* NOLINT(bugprone-suspicious-include) */
 #define OPENCL_CALLS 1
@@ -23,13 +24,13 @@ static void *own_clGetExtensionFunctionAddress(const char *name) {
   return NULL;
 }
 
-static void *own_clGetExtensionFunctionAddressForPlatform(word platform, const char *name) {
+__attribute__((unused)) static void *own_clGetExtensionFunctionAddressForPlatform(word platform, const char *name) {
   int is_ours = platform && FORWARD("clUnloadPlatformCompiler", platform) == 0;
   return is_ours ? own_clGetExtensionFunctionAddress(name) : NULL;
 }
 
 /* What a call returns that makes an object. */
-static word made_or_failed(word made, int status, int *code) {
+__attribute__((unused)) static word made_or_failed(word made, int status, int *code) {
   if (code) *code = status;
   return made;
 }

@@ -116,7 +116,8 @@ impl Memory {
     }
 
     pub fn check_host_access(&self, reads: bool, writes: bool) -> Status {
-        let forbidding = u64::from(reads) * HOST_WRITE_ONLY | u64::from(writes) * HOST_READ_ONLY;
+        let forbidding =
+            (u64::from(reads) * HOST_WRITE_ONLY) | (u64::from(writes) * HOST_READ_ONLY);
         let is_allowed = self.flags & (forbidding | HOST_NO_ACCESS) == 0;
         require(is_allowed, Code::InvalidOperation, "its CL_MEM_HOST_ flag forbids that")
     }

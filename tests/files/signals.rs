@@ -78,6 +78,8 @@ fn a_run_leaves_the_old_output_and_nothing_else() {
 #[test]
 fn a_program_and_its_descendants_end_with_the_simulator() {
     let folder = folder();
+    // A script may use OpenCL, so the first one leaves that driver in the cache.
+    assert!(start(&folder, "", "exec /bin/true").wait().unwrap().success());
     let before = snapshot(&folder.path().join("work"));
     // A terminal signals the whole group.
     for ((name, number), group) in SIGNALS.into_iter().zip(["-", "", "-", ""]) {

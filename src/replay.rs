@@ -12,6 +12,7 @@ pub struct Recording(Arc<TraceWriter<NewFile>>);
 impl Recording {
     /// Call it before `gpu` is given any work.
     pub fn start(gpu: &mut Gpu, path: &Path) -> Result<Self> {
+        gpu.device().refuse_radeon("recording a trace")?;
         let writer = Arc::new(TraceWriter::new(NewFile::create(path)?)?);
         gpu.start_recording(writer.clone());
         Ok(Self(writer))

@@ -43,9 +43,10 @@ const SM: &Layers = &[
     ("probe", &["execute", "core"]),
     ("functional", &["execute", "port", "core", "probe"]),
     ("shortcuts", &["execute", "issue", "observe", "port", "core", "probe", "functional"]),
+    ("radeon", &["execute", "cost", "core", "functional", "shortcuts"]),
     // The type that holds all of those. `untimed` has some of its methods.
     ("Sm", &[]),
-    ("untimed", &["execute", "port", "core", "functional", "shortcuts", "Sm"]),
+    ("untimed", &["execute", "port", "core", "functional", "shortcuts", "radeon", "Sm"]),
 ];
 
 fn root() -> &'static Path {

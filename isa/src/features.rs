@@ -6,6 +6,8 @@ use crate::ComputeCapability;
 /// What a chip can do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Features {
+    /// Stores of less than a word.
+    pub byte_stores: bool,
     /// Atomics on 32-bit words of global memory.
     pub global_atomics: bool,
     /// Atomics on 64-bit words of global memory.
@@ -61,7 +63,7 @@ pub struct Features {
     pub occupancy_steps: &'static [u32],
 }
 
-/// A family of machine code. It decides what is a habit of NVIDIA's assembler or of the encoding
+/// A family of machine code. It decides what is a habit of the vendor's assembler or of the encoding
 /// more than an ability of the chip: the routines for division, and what is predicated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum InstructionSet {
@@ -69,6 +71,16 @@ pub enum InstructionSet {
     Tesla,
     /// GF100 and its successors.
     Fermi,
+    /// The Radeon HD 4000 series.
+    R700,
+    /// The Radeon HD 5000 series.
+    Evergreen,
+}
+
+impl InstructionSet {
+    pub fn is_radeon(self) -> bool {
+        matches!(self, Self::R700 | Self::Evergreen)
+    }
 }
 
 /// Something that a PTX instruction may need, and be refused for.
@@ -77,6 +89,7 @@ pub enum InstructionSet {
 /// a what-if board may have. The last group has no flags, because nothing simulates it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Feature {
+    ByteStores,
     GlobalAtomics,
     WideGlobalAtomics,
     SharedAtomics,
@@ -112,6 +125,7 @@ impl Feature {
     pub const fn since(self) -> ComputeCapability {
         use Feature::*;
         let (major, minor) = match self {
+            ByteStores => (1, 0),
             GlobalAtomics => (1, 1),
             WideGlobalAtomics | SharedAtomics | Vote => (1, 2),
             Doubles => (1, 3),
@@ -143,6 +157,7 @@ impl Features {
             (InstructionSet::Tesla, 4, &[10, 12, 16, 20, 32, 64][..])
         };
         Self {
+            byte_stores: has(Feature::ByteStores),
             global_atomics: has(Feature::GlobalAtomics),
             wide_global_atomics: has(Feature::WideGlobalAtomics),
             shared_atomics: has(Feature::SharedAtomics),
@@ -171,10 +186,35 @@ impl Features {
         }
     }
 
+    /// Those of a Radeon. It computes the values that a Fermi does. So that CUDA can be tried on it,
+    /// Evergreen also keeps Fermi's votes, float atomics and calls, which it never had.
+    pub fn of_radeon(instruction_set: InstructionSet) -> Self {
+        let is_evergreen = instruction_set == InstructionSet::Evergreen;
+        Self {
+            byte_stores: is_evergreen,
+            global_atomics: is_evergreen,
+            wide_global_atomics: false,
+            shared_atomics: is_evergreen,
+            wide_shared_atomics: false,
+            vote: is_evergreen,
+            calls: is_evergreen,
+            ptx2_instructions: is_evergreen,
+            layered_textures: is_evergreen,
+            surfaces: is_evergreen,
+            wide_addresses: false,
+            generic_addresses: false,
+            l1_cache: false,
+            instruction_set,
+            occupancy_steps: &[40, 48, 60, 80, 124],
+            ..Self::of(ComputeCapability::new(2, 0))
+        }
+    }
+
     /// Whether instructions that need `feature` can run.
     pub fn has(self, feature: Feature) -> bool {
         use Feature::*;
         match feature {
+            ByteStores => self.byte_stores,
             GlobalAtomics => self.global_atomics,
             WideGlobalAtomics => self.wide_global_atomics,
             SharedAtomics => self.shared_atomics,

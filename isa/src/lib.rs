@@ -17,6 +17,7 @@ mod passes;
 mod ptx;
 pub mod services;
 pub mod texture;
+pub mod vliw;
 
 pub use capability::ComputeCapability;
 pub use diagnostic::{Diagnostic, Position, Problem, did_you_mean};

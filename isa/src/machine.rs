@@ -5,6 +5,7 @@
 
 use crate::alu::{Alu, AtomicOp, Shuffle};
 use crate::texture::Texture;
+use crate::vliw::Packing;
 use crate::{ComputeCapability, Position, Type};
 use smallvec::SmallVec;
 
@@ -433,6 +434,8 @@ pub struct Kernel {
     /// once and whole, and leaves out the driver's `printf` and `malloc`.
     pub instructions: u32,
     pub callees: Vec<Callee>,
+    /// Its clauses and bundles, if it is for a Radeon.
+    pub packing: Option<Packing>,
     /// Whether the kernel only lists the instructions that a trace holds. It then has no control
     /// flow of its own, and a warp may go from any instruction to any other.
     pub is_listing: bool,

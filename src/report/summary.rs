@@ -27,6 +27,8 @@ pub fn meaning(stall: &str) -> &str {
         "texture" => "waiting for a texture fetch",
         "block_launch" => "waiting for a block to start",
         "throttled" => "held back by the warp limit or the scheduler",
+        "empty_slots" => "empty slots in bundles",
+        "clause_switch" => "switching between clauses",
         "idle" => "no block left to run",
         other => other,
     }
@@ -61,10 +63,11 @@ pub fn coverage(Outcome { report, .. }: &Outcome) -> Vec<String> {
 pub fn text(outcome: &Outcome, profiles: &[Profile]) -> String {
     let Outcome { report, device, host, functional, .. } = outcome;
     let mut text = format!(
-        "{} (cc {}, {} SMs at {} MHz)\n",
+        "{} ({}, {} {}s at {} MHz)\n",
         device.title(),
-        device.compute_capability(),
+        device.family(),
         device.sms,
+        device.core_name(),
         device.shader_mhz
     );
 

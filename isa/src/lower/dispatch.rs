@@ -113,7 +113,7 @@ impl<'m> Lowering<'m> {
         for &(words, feature, what) in LATER {
             if mnemonic.split('.').any(|part| words.contains(&part)) && !self.features.has(feature)
             {
-                return Err(lacking(feature, mnemonic, what));
+                return Err(lacking(feature, self.features, mnemonic, what));
             }
         }
         if decoder.has("f64") && self.demote_doubles {

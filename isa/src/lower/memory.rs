@@ -239,6 +239,19 @@ impl<'m> Lowering<'m> {
         self.require(feature, self.atomics[&op.origin.position], what);
     }
 
+    /// Notes the feature that `op` needs, if it stores less than a word where other threads see it.
+    pub(super) fn require_for_store(&mut self, op: &Op) {
+        if let Opcode::Store(Access {
+            space: Space::Global | Space::Shared | Space::Generic,
+            bytes: ..4,
+            ..
+        }) = op.opcode
+        {
+            self.code.origin = op.origin;
+            self.require(Feature::ByteStores, "st", "a store of less than a word");
+        }
+    }
+
     pub(super) fn prefetch(&mut self, d: &mut Decoder<'m>) -> Result<()> {
         let space = state_space(d);
         d.must_choose(&[("L1", ()), ("L2", ())])?;

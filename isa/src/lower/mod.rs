@@ -161,7 +161,8 @@ impl Lowering<'_> {
         let is_newest =
             self.lacked.as_ref().is_none_or(|(newest, _)| feature.since() > newest.since());
         if is_newest && !self.features.has(feature) {
-            let error = lacking(feature, mnemonic, what).at(self.code.origin.position);
+            let error =
+                lacking(feature, self.features, mnemonic, what).at(self.code.origin.position);
             self.lacked = Some((feature, error));
         }
     }
@@ -182,6 +183,7 @@ impl Lowering<'_> {
             spaces::infer(&mut function, &window_pointers);
             for op in function.blocks.iter_mut().flatten() {
                 self.require_for_atomic(op);
+                self.require_for_store(op);
                 for source in op
                     .src
                     .iter_mut()
@@ -211,6 +213,7 @@ impl Lowering<'_> {
             ops: Vec::new(),
             instructions: 0,
             callees: Vec::new(),
+            packing: None,
             is_listing: false,
             parameters,
             parameter_bytes,
@@ -239,8 +242,11 @@ impl Lowering<'_> {
     }
 }
 
-fn lacking(feature: Feature, mnemonic: &str, what: &str) -> Diagnostic {
-    let needs = feature.since();
-    let message = format!("`{mnemonic}` ({what}) needs compute capability {needs}");
+/// Whoever knows the board ends the sentence.
+fn lacking(feature: Feature, features: Features, mnemonic: &str, what: &str) -> Diagnostic {
+    let message = match features.instruction_set.is_radeon() {
+        true => format!("`{mnemonic}` ({what}) does not exist"),
+        false => format!("`{mnemonic}` ({what}) needs compute capability {}", feature.since()),
+    };
     Diagnostic { problem: Problem::Needs(feature), ..Diagnostic::new(message) }
 }

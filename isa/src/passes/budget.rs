@@ -11,6 +11,8 @@ use crate::{Features, InstructionSet, limits};
 /// Extra registers that a kernel may use to start its loads together, if it needs too many for full
 /// occupancy anyway.
 const SPARE_REGISTERS: u32 = 2;
+/// What a Radeon must have to spare for its bundles and its clauses of fetches to fill.
+const REGISTERS_FOR_BUNDLES: u32 = 12;
 /// Registers that aligning one vector can leave unused. Losing more is worth a second packing.
 const USUAL_GAPS: u32 = 3;
 /// A kernel that spills keeps one register in so many free, for its reloads to start early.
@@ -40,7 +42,11 @@ impl Budget {
         }
         let goal = self.goal(needed);
         let is_free = goal <= self.features.occupancy_steps[0];
-        let budget = if is_free { goal } else { goal.min(needed + SPARE_REGISTERS) };
+        let budget = if is_free || self.features.instruction_set.is_radeon() {
+            goal
+        } else {
+            goal.min(needed + SPARE_REGISTERS)
+        };
         let allocated = self.best_schedule(function, budget, goal)?;
         *function = allocated.function;
         Ok(allocated.registers)
@@ -62,6 +68,9 @@ impl Budget {
 
     /// The count to stay within. Fermi's assembler keeps full occupancy only with room to spare.
     fn goal(&self, needed: u32) -> u32 {
+        if self.features.instruction_set.is_radeon() {
+            return self.step_of(needed + REGISTERS_FOR_BUNDLES);
+        }
         let full = self.features.occupancy_steps[0];
         let is_fermi = self.features.instruction_set == InstructionSet::Fermi;
         let gives_up_full = is_fermi && needed + SPARE_REGISTERS > full;

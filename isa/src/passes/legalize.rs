@@ -22,7 +22,11 @@ pub fn run(function: &mut Function, features: Features) {
             held = FxHashMap::default();
         }
         restore_shift(&mut op);
-        let (skipped, mut allowed) = free_constants(&op, out.last());
+        let (skipped, mut allowed) = match op.opcode {
+            // A bundle carries its own constants.
+            Opcode::Alu(_) if features.instruction_set.is_radeon() => (op.src.len(), 0),
+            _ => free_constants(&op, out.last()),
+        };
         for source in op.src[skipped..].iter_mut().rev() {
             if source.reg().is_some() || *source == Operand::ZERO {
                 continue;

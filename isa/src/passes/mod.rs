@@ -32,7 +32,7 @@ mod unwritten;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::locate::{History, Notes};
 use crate::machine::{Class, Kernel, Op, Opcode};
-use crate::{Features, limits};
+use crate::{Features, InstructionSet, limits, vliw};
 use budget::Budget;
 use function::Function;
 
@@ -56,6 +56,7 @@ pub struct Program {
 /// The kernel, and the history of each function that keeps one.
 pub fn compile(mut program: Program) -> Result<(Kernel, Vec<History>)> {
     let Program { features, max_registers, .. } = program;
+    let is_radeon = features.instruction_set.is_radeon();
     let bounds = simplify::Bounds {
         parameter_bytes: program.kernel.parameter_bytes.next_multiple_of(4),
         constant_bytes: program.constant_bytes,
@@ -84,18 +85,22 @@ pub fn compile(mut program: Program) -> Result<(Kernel, Vec<History>)> {
         program.kernel.registers = program.kernel.registers.max(registers);
         if number > 0 {
             convention::save_preserved(function);
-        } else if features.calls {
+        } else if features.instruction_set == InstructionSet::Fermi {
             let set_stack_pointer = Op::new(Opcode::Step(Class::Simple), &[], &[], function.head);
             function.blocks[0].insert(0, set_stack_pointer);
         }
         program.kernel.spill_bytes += function.frame_bytes - variables;
         reconverge::mark(function);
         predicate::run(function, features, &may_diverge);
-        joins::add(function, features, &may_diverge);
+        if !is_radeon {
+            joins::add(function, features, &may_diverge);
+        }
     }
     let histories = program.functions.iter_mut().filter_map(|function| function.history.take());
     let histories = histories.map(|history| *history).collect();
-    Ok((link::run(program, &size), histories))
+    let mut kernel = link::run(program, &size);
+    kernel.packing = is_radeon.then(|| vliw::pack(&kernel, features.instruction_set));
+    Ok((kernel, histories))
 }
 
 /// Returns the most live ranges that it met, a measure of what the function costs to compile.

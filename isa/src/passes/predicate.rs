@@ -66,11 +66,13 @@ fn may_take_guard(op: &Op) -> bool {
 
 /// The most instructions that are predicated. For cc 1.x these are the Programming Guide's
 /// thresholds. Fermi's assembler keeps a branch around more than three, for warps to skip them.
+/// The Radeons' is an estimate: a branch costs them two changes of clause.
 pub fn longest(features: Features, may_diverge: bool) -> usize {
     match (features.instruction_set, may_diverge) {
         (InstructionSet::Fermi, _) => 3,
         (InstructionSet::Tesla, true) => 7,
         (InstructionSet::Tesla, false) => 4,
+        (InstructionSet::R700 | InstructionSet::Evergreen, _) => 12,
     }
 }
 

@@ -33,6 +33,9 @@ pub fn expand_inline(function: &mut Function, features: Features) {
             Opcode::Alu(alu) => match features.instruction_set {
                 InstructionSet::Tesla => on_tesla(alu),
                 InstructionSet::Fermi => on_fermi(alu),
+                set @ (InstructionSet::R700 | InstructionSet::Evergreen) => {
+                    on_radeon(alu, &op.src, set)
+                }
             },
             _ => NATIVE,
         };
@@ -116,7 +119,7 @@ pub fn subroutine(op: &Op, features: Features) -> Option<Subroutine> {
     use FloatOp::{Div, Rcp, Rsqrt, Sqrt};
     let Opcode::Alu(alu) = op.opcode else { return None };
     let (usual_path, instructions, registers, temporaries) = match alu {
-        _ if features.instruction_set == InstructionSet::Tesla => return None,
+        _ if features.instruction_set != InstructionSet::Fermi => return None,
         Alu::Single(Div, _) => (
             Routine(&[(Integer, 4), (Simple, 4), (Transcendental, 1), (Simple, 14)], 10),
             110,
@@ -199,6 +202,43 @@ fn on_fermi(alu: Alu) -> Routine {
             Routine(&[(Transcendental, 1), (Integer, 30)], 35)
         }
         Alu::Long(LongOp::MulHi, _) => Routine(&[(Integer, 7)], 3),
+        _ => on_every_chip(alu),
+    }
+}
+
+/// Estimated from the work that each routine has to do. A transcendental step is any that needs the
+/// t slot, such as an integer product.
+fn on_radeon(alu: Alu, sources: &[Operand], set: InstructionSet) -> Routine {
+    use {FloatOp as F, IntOp as I};
+    let is_r700 = set == InstructionSet::R700;
+    match alu {
+        Alu::Int(I::Mad, _) if sources[1].imm().is_some_and(u32::is_power_of_two) => {
+            Routine(&[(Simple, 1)], 0)
+        }
+        Alu::Int(I::Mad, _) => Routine(&[(Transcendental, 1)], 0),
+        Alu::Int(I::Mad24, _) if is_r700 => Routine(&[(Transcendental, 1)], 0),
+        Alu::Int(I::AddHigh | I::SubHigh | I::AddHighOfMad, _) => Routine(&[(Simple, 1)], 1),
+        Alu::Int(I::Div | I::Rem, signed) => {
+            Routine(&[(Transcendental, 5), (Simple, 6)], if signed { 10 } else { 4 })
+        }
+        Alu::Int(I::Popc | I::Brev | I::Clz | I::Bfind | I::BfindShift, _) if is_r700 => {
+            Routine(&[(Simple, 9)], 3)
+        }
+        Alu::Int(I::Bfe | I::Bfi, _) if is_r700 => Routine(&[(Simple, 1)], 0),
+        Alu::Int(I::Prmt(_), _) => Routine(&[(Simple, 2)], 3),
+        Alu::Single(F::DivFull, _) => Routine(&[(Transcendental, 1)], 0),
+        Alu::Single(F::Div | F::Rcp | F::Sqrt, _) => {
+            Routine(&[(Transcendental, 1), (Simple, 4)], 3)
+        }
+        Alu::Single(F::SqrtApprox | F::Ex2, _) => NATIVE,
+        Alu::Single(F::Sin | F::Cos, _) => Routine(&[(Simple, 3)], 0),
+        Alu::Double(F::Div | F::Rcp | F::Sqrt | F::Rsqrt, _) => {
+            Routine(&[(Simple, 2), (Transcendental, 1), (Double, 7)], 6)
+        }
+        Alu::Long(LongOp::Div | LongOp::Rem, _) => {
+            Routine(&[(Transcendental, 20), (Simple, 30)], 50)
+        }
+        Alu::Long(LongOp::MulHi, _) => Routine(&[(Transcendental, 7)], 8),
         _ => on_every_chip(alu),
     }
 }

@@ -104,7 +104,9 @@ impl Sample {
             }
         }
         if self.has_room_for_issues() {
-            self.issues.push(issue);
+            // A Radeon notes a whole clause at once, so its issues come a little out of order.
+            let place = self.issues.partition_point(|earlier| earlier.cycle <= issue.cycle);
+            self.issues.insert(place, issue);
         }
     }
 

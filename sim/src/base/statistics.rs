@@ -35,6 +35,9 @@ named! {
         BlockLaunch = "block_launch",
         Texture = "texture",
         Throttled = "throttled",
+        /// This and the next are a Radeon's.
+        EmptySlots = "empty_slots",
+        ClauseSwitch = "clause_switch",
     }
 }
 
@@ -90,6 +93,10 @@ named! {
         MemoryRequests = "memory_requests",
         MemoryRequestCycles = "memory_request_cycles",
         AtomicQueueCycles = "atomic_queue_cycles",
+        /// These are a Radeon's, and count for whole wavefronts.
+        Bundles = "bundles",
+        AluClauses = "alu_clauses",
+        FetchClauses = "fetch_clauses",
     }
 }
 

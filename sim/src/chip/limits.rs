@@ -30,7 +30,7 @@ impl ComputeEngine {
 
     pub fn cycles_left(&self, chip: &Chip) -> Option<Cycle> {
         let Limits { cycles, instructions } = self.limits;
-        let most_a_cycle = u64::from(self.device.sms * self.device.schedulers);
+        let most_a_cycle = u64::from(self.device.sms * self.device.issue_width());
         let by_instructions = instructions
             .map(|most| most.saturating_sub(self.issued_instructions(chip)) / most_a_cycle);
         cycles

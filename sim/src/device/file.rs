@@ -11,7 +11,9 @@ const FORMAT: i64 = Device::FILE_FORMAT;
 /// How the parameters begin that a file with no `base` may leave out, as older ones do.
 const OPTIONAL: &[&str] = &[
     "ccws_",
+    "clause_switch_cycles",
     "cluster_sms",
+    "core",
     "crossbar_latency",
     "double_atomics",
     "dram_activate_ns",
@@ -99,10 +101,13 @@ impl Device {
         in_order.sort_by_key(|(key, _)| key.span().start);
         let (retired, current): (Vec<_>, Vec<_>) =
             in_order.into_iter().partition(|(key, _)| Retired::named(key.get_ref()).is_some());
+        let base = device.clone();
         for (key, value) in current {
             device.0.assign(key.get_ref(), value).map_err(|error| at(key, error))?;
             if is_complete {
-                device.check().map_err(|error| at(key, error))?;
+                let is_usable =
+                    device.check().and_then(|()| base.check_change(key.get_ref(), &device));
+                is_usable.map_err(|error| at(key, error))?;
             }
         }
         if !is_complete {

@@ -14,6 +14,9 @@ impl Device {
     /// What its instructions can do.
     #[doc(hidden)]
     pub fn features(&self) -> Features {
+        if let Some(instruction_set) = self.radeon_instruction_set() {
+            return Features::of_radeon(instruction_set);
+        }
         Features {
             shuffles: self.shuffles,
             wide_atomic_logic: self.wide_atomic_logic,
@@ -65,7 +68,11 @@ impl Device {
     }
 
     /// What to tell somebody whose board lacks `feature`.
-    pub(crate) fn remedy_for(feature: Feature) -> String {
+    pub(crate) fn remedy_for(&self, feature: Feature) -> String {
+        let has_it = |board: &Self| board.features().has(feature);
+        if let Some(board) = Self::radeons().into_iter().find(has_it).filter(|_| self.is_radeon()) {
+            return format!("try `--device {}`", board.name);
+        }
         let needs = feature.since();
         match Self::largest(|cc| cc >= needs && cc.major() == needs.major()) {
             Some(board) => format!("try `--device {}`", board.name),

@@ -8,6 +8,7 @@ mod image;
 mod later_features;
 mod occupancy;
 mod parameters;
+mod radeon;
 mod shapes;
 mod texture;
 mod value;
@@ -22,6 +23,7 @@ pub use texture::{AddressMode, ChannelType, Filter, Texture, TextureLayout, dime
 
 use crate::base::{Cycle, Error, LONGEST_QUANTUM, Result, TICKS_PER_CYCLE};
 use fermisim_isa::ComputeCapability;
+use fermisim_isa::vliw::BUNDLE_SLOTS;
 use fermisim_warp::WARP_SIZE;
 use format_1::Retired;
 use parameters::Parameters;
@@ -98,6 +100,7 @@ impl Device {
         let mut changed = self.clone();
         changed.assign(key.trim(), &value.parse().unwrap_or_else(|_| Value::from(value)))?;
         changed.check()?;
+        self.check_change(key.trim(), &changed)?;
         *self = changed;
         Ok(())
     }
@@ -128,6 +131,7 @@ impl Device {
             Some((key, _, rule)) => {
                 Err(Error::input(format!("`{key}` is invalid")).help(format!("it must be {rule}")))
             }
+            None if self.is_radeon() => self.check_radeon(),
             None => self.check_later_features(),
         }
     }
@@ -151,6 +155,12 @@ impl Device {
     /// The same device with another split of L1 and shared memory.
     pub(crate) fn with_shared_bytes(&self, shared_bytes: u32) -> Self {
         Self(Parameters { shared_bytes, ..self.0.clone() })
+    }
+
+    /// The warp instructions that an SM can start in an issue slot's time, dual issue apart.
+    #[doc(hidden)]
+    pub fn issue_width(&self) -> u32 {
+        if self.is_radeon() { BUNDLE_SLOTS.into() } else { self.schedulers }
     }
 
     pub(crate) fn partitions(&self) -> u32 {

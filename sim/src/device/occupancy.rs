@@ -64,8 +64,13 @@ pub struct Occupancy {
 pub fn occupancy(device: &Device, block: BlockResources) -> Occupancy {
     let BlockResources { threads, registers, shared_bytes } = block;
     let warps = u64::from(threads.div_ceil(WARP_SIZE as u32));
+    // A Radeon hands out whole wavefronts, and registers of four words.
+    let (warps, taken_registers) = match device.is_radeon() {
+        true => (warps.next_multiple_of(2), u64::from(registers).next_multiple_of(4)),
+        false => (warps, registers.into()),
+    };
     let (register_file, warp_registers) =
-        (u64::from(device.registers), WARP_SIZE as u64 * u64::from(registers));
+        (u64::from(device.registers), WARP_SIZE as u64 * taken_registers);
     let unit = u64::from(device.register_unit)
         << u32::from(device.coarse_register_counts.contains(&registers));
     let (registers_per_block, by_registers) = match device.register_granularity {

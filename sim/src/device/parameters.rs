@@ -7,6 +7,8 @@ use fermisim_isa::{ComputeCapability, did_you_mean};
 use toml::Value;
 
 named_choices! {
+    /// What runs the threads: NVIDIA's SM, or the SIMD engine of a generation of Radeons.
+    Core { Sm = "sm", R700 = "r700", Evergreen = "evergreen" }
     /// What registers are handed out to.
     Granularity { Block = "block", Warp = "warp" }
     /// How many words one pass of shared memory can hand to several lanes.
@@ -67,7 +69,9 @@ parameters! {
     chip: String,
     /// Compute capability: decides features and arithmetic
     cc: ComputeCapability,
-    /// Streaming multiprocessors
+    /// NVIDIA's "sm", or a Radeon's SIMD engine: "r700" or "evergreen"
+    core: Core,
+    /// Streaming multiprocessors, or SIMD engines
     sms: u32 = 1..=256,
     /// Shader clock
     shader_mhz: f64 = 1.0..=100_000.0,
@@ -147,6 +151,8 @@ parameters! {
     double_latency: u32 = 1..=100_000,
     /// Cycles from a taken branch to the warp's next instruction
     branch_latency: u32 = 1..=100_000,
+    /// On a Radeon: cycles from the end of a wavefront's clause to the start of its next
+    clause_switch_cycles: u32 = 0..=100_000,
     /// Cycles from a barrier's last arrival to its release
     barrier_latency: u32 = 1..=100_000,
     /// Cycles from a block's end to its successor's start

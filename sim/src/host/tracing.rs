@@ -182,6 +182,7 @@ impl Gpu {
         program: &'a Program,
         source: Arc<dyn TraceSource>,
     ) -> Result<(impl FnOnce(&mut Self) -> Result<()> + use<'a>, Vec<Error>)> {
+        self.device.refuse_radeon("replaying a trace")?;
         if self.options.functional {
             return Err(Error::input(
                 "a trace holds no values, so it cannot be replayed functionally",

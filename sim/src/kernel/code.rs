@@ -9,7 +9,7 @@ use crate::base::{Counter, Statistics};
 use crate::device::Device;
 use crate::trace::Sites;
 use fermisim_isa::machine;
-use fermisim_isa::machine::{Class, Opcode, Operand, Special, Uniform};
+use fermisim_isa::machine::{Access, Caching, Class, Opcode, Operand, Space, Special, Uniform};
 use fermisim_native::{NativeKernel, Observed};
 use fermisim_warp::{LaneMask, Lanes, Level, Registers, WarpFn};
 use std::ops::Range;
@@ -30,18 +30,25 @@ pub struct Code {
     pub writes_before_barrier: Vec<bool>,
     /// The operands that are not registers. Each launch lays their values out as vectors.
     pub constants: Vec<Operand>,
+    /// Whether it uses the texture caches, as a Radeon's loads do too.
     pub reads_texels: bool,
     pub reads_clock: bool,
+    /// Whether its threads could tell, with no barrier, how far the others have come.
+    pub may_rely_on_lockstep: bool,
     sites: OnceLock<Sites>,
     /// Without the race checker's log, and with it.
     native: [OnceLock<Option<NativeKernel>>; 2],
+}
+
+fn is_seen_at_once(access: Access) -> bool {
+    matches!(access.space, Space::Shared | Space::Generic) || access.caching == Caching::Volatile
 }
 
 impl Code {
     pub fn new(compiled: machine::Kernel, device: &Device, level: Level) -> Self {
         let mut decoder = Decoder::new(compiled.registers, level);
         let mut ops = decoder.decode(&compiled.ops);
-        mark_shortcuts(&mut ops, &compiled.ops, device, level);
+        mark_shortcuts(&mut ops, &compiled, device, level);
         Self {
             display_name: demangle(&compiled.name, false),
             computes: decoder.computes,
@@ -49,7 +56,13 @@ impl Code {
             run_steps: run_steps(&ops),
             writes_before_barrier: writes_before_barrier(&compiled.ops),
             constants: decoder.constants.operands,
-            reads_texels: compiled.ops.iter().any(|op| op.opcode.reads_texels()),
+            reads_texels: device.is_radeon()
+                || compiled.ops.iter().any(|op| op.opcode.reads_texels()),
+            may_rely_on_lockstep: compiled
+                .ops
+                .iter()
+                .filter_map(|op| op.opcode.access())
+                .any(is_seen_at_once),
             reads_clock: compiled.ops.iter().any(|op| op.opcode == Opcode::Special(Special::Clock)),
             sites: OnceLock::new(),
             native: Default::default(),

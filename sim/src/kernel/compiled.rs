@@ -6,6 +6,7 @@ use super::strays::Strays;
 use crate::base::{Dim3, Result, SourceText};
 use fermisim_isa::limits::MIN_REGISTERS;
 use fermisim_isa::locate::Locator;
+use fermisim_isa::machine::{self, Op};
 use fermisim_isa::{ComputeCapability, Target};
 use std::fmt;
 use std::sync::Arc;
@@ -41,7 +42,7 @@ impl Kernel {
     }
 
     #[doc(hidden)]
-    pub fn compiled(&self) -> &fermisim_isa::machine::Kernel {
+    pub fn compiled(&self) -> &machine::Kernel {
         &self.code.compiled
     }
 
@@ -111,9 +112,13 @@ impl Kernel {
         self.code.compiled.needs
     }
 
-    /// Each lowered instruction as text for people to read, with the PTX line that it came from.
+    /// Each lowered instruction as text for people to read, with the PTX line that it came from. On a
+    /// Radeon it begins with the instruction's clause, bundle and slots.
     pub fn listing(&self) -> Vec<(u32, String)> {
-        self.code.compiled.ops.iter().map(|op| (op.origin.position.line, op.to_string())).collect()
+        let machine::Kernel { ops, packing, .. } = &self.code.compiled;
+        let margin = |pc| packing.as_ref().map_or(String::new(), |packing| packing.margin(pc));
+        let line = |(pc, op): (u32, &Op)| (op.origin.position.line, format!("{}{op}", margin(pc)));
+        (0..).zip(ops).map(line).collect()
     }
 }
 

@@ -135,8 +135,11 @@ impl Module {
     pub(crate) fn explain(&self, mut problem: Diagnostic) -> Error {
         if let Problem::Needs(feature) = problem.problem {
             let device = &self.0.device;
-            problem.message += &format!(", and the {} has {}", device.title, device.cc);
-            problem.help = Some(Device::remedy_for(feature));
+            problem.message += &match device.is_radeon() {
+                true => format!(" on the {}", device.title),
+                false => format!(", and the {} has {}", device.title, device.cc),
+            };
+            problem.help = Some(device.remedy_for(feature));
         }
         let source =
             problem.position.and_then(|position| self.0.parsed.source_of_line(position.line));

@@ -149,7 +149,7 @@ impl Totals {
     }
 
     fn slots(&self, device: &Device) -> u64 {
-        self.cycles / SLOT_CYCLES * u64::from(device.sms * device.schedulers)
+        self.cycles / SLOT_CYCLES * u64::from(device.sms * device.issue_width())
     }
 
     fn issued_slots(&self) -> u64 {

@@ -48,7 +48,7 @@ pub enum Pause {
 /// How far the warps of a block have got with their turns.
 #[derive(Default)]
 pub struct Round {
-    done: WarpSet,
+    pub done: WarpSet,
     pub writes: Writes,
 }
 

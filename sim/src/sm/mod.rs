@@ -8,7 +8,8 @@
 //! - **observers**: `observe/` watches, and changes nothing;
 //! - **shortcuts**: `shortcuts/` reaches the same results faster.
 //!
-//! Start with `timed.rs`, which follows an instruction through the first three.
+//! Start with `timed.rs`, which follows an instruction through the first three. On a Radeon,
+//! `radeon/` takes the place of that file and of `issue/`.
 
 mod core;
 mod cost;
@@ -18,6 +19,7 @@ mod issue;
 mod observe;
 mod port;
 mod probe;
+mod radeon;
 mod replay;
 mod shortcuts;
 mod timed;
@@ -36,6 +38,7 @@ use core::{Context, Core, ResidentLaunch};
 use execute::{Outcome, Problem, Scene, Whereabouts};
 use fermisim_warp::Level;
 use observe::Observers;
+use radeon::SimdEngine;
 use shortcuts::Shortcuts;
 use std::ops::Range;
 use std::sync::Arc;
@@ -47,6 +50,8 @@ pub struct Sm {
     grids: Vec<Option<Arc<Grid>>>,
     core: Core,
     shortcuts: Option<Shortcuts>,
+    /// On a Radeon, this times the core's warps.
+    simd_engine: Option<Box<SimdEngine>>,
 }
 
 impl Sm {
@@ -55,6 +60,7 @@ impl Sm {
             grids: vec![None; device.concurrent_kernels as usize],
             core: Core::new(number, device, level),
             shortcuts: takes_shortcuts.then(|| Shortcuts::new(device)),
+            simd_engine: device.is_radeon().then(|| Box::new(SimdEngine::new(takes_shortcuts))),
         }
     }
 
@@ -90,13 +96,20 @@ impl Sm {
     /// Takes in all that has come from memory, for the quantum that starts at `now`.
     fn receive_answers(&mut self, now: Cycle, crossbar: &Crossbar) {
         self.receive_values();
-        let Core { issue, memory_pipeline, port, .. } = &mut self.core;
-        let (quantum, mut answered) = (now..now + port.quantum, WarpSet::NONE);
-        memory_pipeline.requester.receive(crossbar, &quantum, &mut port.mailbox, |load| {
-            issue.scoreboard.set_results(load.warp, load.written, load.ready);
-            answered.insert(load.warp);
-        });
-        issue.complete_loads(answered);
+        let Core { device, issue, memory_pipeline, port, .. } = &mut self.core;
+        let (requester, quantum) = (&mut memory_pipeline.requester, now..now + port.quantum);
+        if let Some(engine) = &mut self.simd_engine {
+            requester.receive(crossbar, &quantum, &mut port.mailbox, |load| {
+                engine.complete_fetches(load.warp, load.ready, device.clause_switch_cycles);
+            });
+        } else {
+            let mut answered = WarpSet::NONE;
+            requester.receive(crossbar, &quantum, &mut port.mailbox, |load| {
+                issue.scoreboard.set_results(load.warp, load.written, load.ready);
+                answered.insert(load.warp);
+            });
+            issue.complete_loads(answered);
+        }
         memory_pipeline.texture_unit.wait_until(port.texture_free);
     }
 
@@ -130,6 +143,10 @@ impl Sm {
         let grid = Context { grids: &self.grids, memory }.grid(arrival.launch);
         let block = self.core.start_block(grid, memory, arrival)?;
         let warps = self.core.residents.blocks[block.index()].running;
+        if let Some(engine) = &mut self.simd_engine {
+            engine.start_block(warps, arrival.time);
+            return Ok(());
+        }
         self.core.start_issuing(warps, grid, arrival.time);
         if let Some(shortcuts) = &mut self.shortcuts {
             shortcuts.start_warps(warps);
@@ -142,10 +159,11 @@ impl Sm {
     pub fn advance(&mut self, cycles: Range<Cycle>, memory: &GlobalMemory) {
         let (core, context) = (&mut self.core, Context { grids: &self.grids, memory });
         let soon = cycles.end + SLOT_CYCLES;
-        match &mut self.shortcuts {
+        match (&mut self.simd_engine, &mut self.shortcuts) {
             _ if core.port.fault.is_some() => return,
-            Some(shortcuts) => shortcuts.run_cycles(core, context, cycles),
-            None => run_cycles(core, context, cycles),
+            (Some(engine), _) => engine.run(core, context, cycles),
+            (None, Some(shortcuts)) => shortcuts.run_cycles(core, context, cycles),
+            (None, None) => run_cycles(core, context, cycles),
         }
         if let Some((warp, error)) = core.memory_pipeline.l1.policy_failure() {
             let fault = core.residents.fault(warp, 0, Problem::Policy(error));
@@ -153,8 +171,11 @@ impl Sm {
         }
         core.port.mailbox.route(memory);
         core.port.texture_work += core.memory_pipeline.texture_unit.take_work();
-        core.port.next_work =
-            if core.port.mailbox.has_mail() { 0 } else { core.issue.next_work(soon) };
+        core.port.next_work = match &self.simd_engine {
+            _ if core.port.mailbox.has_mail() => 0,
+            Some(engine) => engine.next_work(),
+            None => core.issue.next_work(soon),
+        };
     }
 
     /// Forgets a launch that has ended, and returns what it counted here.

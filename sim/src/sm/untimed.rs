@@ -5,6 +5,7 @@ use super::core::{Context, Core};
 use super::execute::{Block, Outcome, Residents};
 use super::functional::{BlockTurn, run_block, run_warp_plainly};
 use super::port::Arrival;
+use super::radeon::run_block_in_lockstep;
 use super::shortcuts::Shortcuts;
 use crate::base::{BlockSlot, Cycle, LaunchSlot, Ready, Statistics};
 use crate::kernel::Grid;
@@ -74,6 +75,9 @@ impl Turns<'_> {
         let mut turn =
             BlockTurn { block, grid: context.grid(launch), memory, now: *now, successors };
         let ran = match &mut self.shortcuts {
+            shortcuts if core.device.is_radeon() && turn.grid.code.may_rely_on_lockstep => {
+                run_block_in_lockstep(core, &mut turn, shortcuts.is_some())
+            }
             Some(shortcuts) => shortcuts.run_block(core, launch, &mut turn),
             None => run_block(core, &mut turn, run_warp_plainly),
         };
@@ -126,6 +130,11 @@ impl Sm {
         self.receive_values();
         let (core, context) = (&mut self.core, Context { grids: &self.grids, memory });
         core.port.arriving.iter_mut().for_each(|arrival| arrival.time = arrival.time.max(now));
+        if let Some(engine) = &mut self.simd_engine {
+            engine.restart(now);
+            core.residents.blocks.iter().for_each(|block| engine.start_block(block.warps, now));
+            return;
+        }
         // Some schedulers go by age.
         let mut blocks: Vec<usize> = (0..core.residents.blocks.len()).collect();
         blocks.sort_by_key(|&index| core.residents.blocks[index].number);

@@ -73,7 +73,17 @@ impl TextureUnit {
     pub fn take_turn(&mut self, taps: &[Group], now: Cycle) -> Cycle {
         self.find_lines(taps);
         let passes = taps.iter().step_by(TAPS_IN_PASS);
-        let quads: u64 = passes.map(|tap| active_quads(tap.lanes)).sum();
+        self.queue(passes.map(|tap| active_quads(tap.lanes)).sum(), now)
+    }
+
+    /// The same for a Radeon's load by `lanes`, whose sectors are in [`Self::lines`] already.
+    #[inline(always)]
+    pub fn take_turn_for(&mut self, lanes: LaneMask, now: Cycle) -> Cycle {
+        self.queue(active_quads(lanes), now)
+    }
+
+    #[inline(always)]
+    fn queue(&mut self, quads: u64, now: Cycle) -> Cycle {
         let sectors: u64 = self.lines.iter().map(|line| u64::from(line.sectors.count_ones())).sum();
         let ticks = (quads * self.ticks_per_quad).max(sectors * self.ticks_per_sector);
         self.free = self.free.max(now * TICKS_PER_CYCLE);

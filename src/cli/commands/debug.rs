@@ -69,6 +69,7 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
         return Err(Error::input("the debugger shows every cycle, so it cannot `--sample`"));
     }
     let device = arguments.device.resolve()?;
+    device.refuse_radeon("the debugger")?;
     let mut build = arguments.build.resolve(&device);
     build.variables = build.variables.max(Variables::Described);
     let workload = match &arguments.subject[..] {

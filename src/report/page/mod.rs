@@ -100,7 +100,7 @@ fn data(outcome: &Outcome, profiles: &[Profile], sources: &Sources) -> Value {
             "cc": device.compute_capability().to_string(),
             "sms": f64::from(device.sms),
             "mhz": device.shader_mhz,
-            "schedulers": f64::from(device.schedulers),
+            "schedulers": f64::from(device.issue_width()),
             "registers": f64::from(device.registers),
             "maxWarps": f64::from(device.max_warps),
             "maxBlocks": f64::from(device.max_blocks),

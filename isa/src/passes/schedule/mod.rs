@@ -1,24 +1,28 @@
 //! List scheduling within each block: loads move early and independent work fills the gaps
 //! between dependent instructions, as far as a budget of registers allows.
 
+mod bundles;
 mod graph;
 mod live_values;
 
 use super::function::Function;
 use super::liveness;
-use crate::Features;
 use crate::diagnostic::Result;
+use crate::{Features, InstructionSet};
 use graph::Graph;
 use live_values::{Live, LiveValues};
 
 /// How many of the operations still to be placed are considered at each step.
 const WINDOW: usize = 48;
 const PREDICATE_BUDGET: i32 = 3;
+/// A bundle of comparisons sets five.
+const RADEON_PREDICATE_BUDGET: i32 = 6;
 
 /// Orders a function's blocks, for one budget after another.
 pub struct Scheduler<'a> {
     function: &'a Function,
     graphs: Vec<Graph>,
+    set: InstructionSet,
 }
 
 impl<'a> Scheduler<'a> {
@@ -26,7 +30,7 @@ impl<'a> Scheduler<'a> {
         let live_out = liveness::analyse(function)?.live_out;
         let blocks = function.blocks.iter().zip(&live_out);
         let graphs = blocks.map(|(ops, live)| Graph::new(function, features, ops, live)).collect();
-        Ok(Self { function, graphs })
+        Ok(Self { function, graphs, set: features.instruction_set })
     }
 
     /// A copy of the function, in which work has moved early only past points where that leaves at
@@ -35,8 +39,18 @@ impl<'a> Scheduler<'a> {
         let budget = Live { registers: budget as i32, predicates: PREDICATE_BUDGET };
         let mut scheduled = self.function.clone();
         for (block, graph) in self.graphs.iter().enumerate() {
-            for (place, index) in order(graph, budget).into_iter().enumerate() {
-                scheduled.blocks[block][place].clone_from(&self.function.blocks[block][index]);
+            let ops = &self.function.blocks[block];
+            let order = match self.set.is_radeon() {
+                true => bundles::order(
+                    graph,
+                    ops,
+                    self.set,
+                    Live { predicates: RADEON_PREDICATE_BUDGET, ..budget },
+                ),
+                false => order(graph, budget),
+            };
+            for (place, index) in order.into_iter().enumerate() {
+                scheduled.blocks[block][place].clone_from(&ops[index]);
             }
         }
         scheduled

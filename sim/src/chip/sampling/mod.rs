@@ -159,10 +159,10 @@ impl Sampler {
 /// Makes the estimates agree: each issue slot is used, lost or idle.
 pub fn fit_slots(ended: &mut Ended, device: &Device) {
     let Statistics { counters, stalls, .. } = &mut ended.statistics;
-    counters[Counter::DualIssued] =
-        counters[Counter::DualIssued].min(counters[Counter::WarpInstructions] / 2);
+    let most_beside = counters[Counter::WarpInstructions] / if device.is_radeon() { 1 } else { 2 };
+    counters[Counter::DualIssued] = counters[Counter::DualIssued].min(most_beside);
     let used = counters[Counter::WarpInstructions] - counters[Counter::DualIssued];
-    let at_once = u64::from(device.sms * device.schedulers);
+    let at_once = u64::from(device.sms * device.issue_width());
     ended.end = ended.end.max(ended.start + used.div_ceil(at_once) * SLOT_CYCLES);
     let unused = (ended.end - ended.start) / SLOT_CYCLES * at_once - used;
     let lost: u64 = stalls.iter().flatten().sum();

@@ -14,20 +14,25 @@ use super::operation::{Action, Decoded, MemoryOp};
 use crate::base::Transfer;
 use crate::device::Device;
 use crate::units::Banks;
-use fermisim_isa::machine::{Branch, Op, Opcode, Space};
+use fermisim_isa::machine::{Branch, Kernel, Op, Opcode, Space};
 use fermisim_warp::Level;
 use private_run::mark_private_runs;
 use shared_run::mark_shared_runs;
 
 /// Notes in `decoded` where each shortcut may be tried.
-pub fn mark_shortcuts(decoded: &mut [Decoded], ops: &[Op], device: &Device, level: Level) {
+pub fn mark_shortcuts(decoded: &mut [Decoded], kernel: &Kernel, device: &Device, level: Level) {
+    let ops = &kernel.ops;
     for op in decoded.iter_mut() {
         if let Action::Memory(access) = &mut op.action {
             access.regular = RegularAccess::new(access, device, level);
             access.may_be_rows = may_be_rows(access);
         }
     }
-    let is_meeting_point = meeting_points(ops);
+    let mut is_meeting_point = meeting_points(ops);
+    // No run may lead out of its clause.
+    for clause in kernel.packing.iter().flat_map(|packing| &packing.clauses) {
+        is_meeting_point[clause.ops.start as usize] = true;
+    }
     mark_private_runs(decoded, ops, &is_meeting_point);
     mark_shared_runs(decoded, ops, &is_meeting_point, Banks::new(device));
 }

@@ -45,7 +45,7 @@ pub struct Overlap {
 
 impl Overlap {
     pub fn new(device: &Device, report: &History, profiles: &[Profile]) -> Self {
-        let slots_a_us = device.shader_mhz / 2.0 * f64::from(device.sms * device.schedulers);
+        let slots_a_us = device.shader_mhz / 2.0 * f64::from(device.sms * device.issue_width());
         let in_all: f64 = kernel_spans(report).map(|(start, end)| end - start).sum();
         let shared_us = in_all - covered(kernel_spans(report));
         let idle: f64 =

@@ -3,6 +3,7 @@
 
 mod off_chip;
 mod on_chip;
+mod radeon;
 mod requests;
 mod texture;
 

@@ -72,8 +72,6 @@ impl MemoryPipeline {
         self.add_to_cost(charge, named, Ready::new(sent.ready, Stall::GlobalMemory));
     }
 
-    /// Atomics go lane by lane at the partition, so every generation just groups them by line,
-    /// cc 1.x half a warp at a time.
     #[inline(always)]
     pub(super) fn time_global_atomic(
         &mut self,
@@ -81,6 +79,21 @@ impl MemoryPipeline {
         op: &MemoryOp,
         page: u64,
         pattern: &Pattern,
+    ) {
+        self.send_to_atomic_units(charge, op, page, pattern, Counter::GlobalAtomicTransactions);
+        charge.counters[Counter::GlobalAtomics] += 1;
+    }
+
+    /// Atomics go lane by lane at the partition, so every generation just groups them by line,
+    /// cc 1.x half a warp at a time.
+    #[inline(always)]
+    pub(super) fn send_to_atomic_units(
+        &mut self,
+        charge: &mut Charge<'_>,
+        op: &MemoryOp,
+        page: u64,
+        pattern: &Pattern,
+        transactions: Counter,
     ) {
         let group_lanes =
             if self.device.coalescing == Coalescing::Lines { WARP_SIZE } else { HALF_WARP };
@@ -104,10 +117,9 @@ impl MemoryPipeline {
                 },
             );
             let named = lanes.lanes() * pattern.bytes;
-            self.count_global(charge, Counter::GlobalAtomicTransactions, named, sent.bytes);
+            self.count_global(charge, transactions, named, sent.bytes);
             self.add_to_cost(charge, named, Ready::new(sent.ready, Stall::Atomic));
         }
-        charge.counters[Counter::GlobalAtomics] += 1;
     }
 
     /// Word `n` of all lanes' local memory lies in one line, so each word is an access of its own.

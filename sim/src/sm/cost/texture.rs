@@ -21,9 +21,18 @@ impl MemoryPipeline {
 
     #[inline(always)]
     fn through_texture_unit(&mut self, charge: &mut Charge<'_>, taps: &[Group]) {
-        let (unit, requester) = (&mut self.texture_unit, &mut self.requester);
         charge.counters[Counter::TextureFetches] += 1;
-        let mut ready = unit.take_turn(taps, charge.now) + Cycle::from(self.device.texture_latency);
+        let turn = self.texture_unit.take_turn(taps, charge.now);
+        charge.cost.results = Ready::new(self.look_up_lines(charge, turn), Stall::Texture);
+        charge.cost.busy = HAND_OVER_CYCLES;
+    }
+
+    /// Looks for the unit's `lines` in its cache at the cycle `turn`, and sends for what is missing.
+    /// Returns when the data is there, as far as is known.
+    #[inline(always)]
+    pub(super) fn look_up_lines(&mut self, charge: &mut Charge<'_>, turn: Cycle) -> Cycle {
+        let (unit, requester) = (&mut self.texture_unit, &mut self.requester);
+        let mut ready = turn + Cycle::from(self.device.texture_latency);
         let mut misses = 0;
         for &wanted in &unit.lines {
             let mut missing = Transaction { sectors: 0, ..wanted };
@@ -47,7 +56,6 @@ impl MemoryPipeline {
         }
         unit.fill(misses);
         charge.counters[Counter::TextureMisses] += misses;
-        charge.cost.busy = HAND_OVER_CYCLES;
-        charge.cost.results = Ready::new(ready, Stall::Texture);
+        ready
     }
 }

@@ -14,7 +14,7 @@ pub use view::{PathView, Trouble, Waiting, WarpId, WarpView, little_endian};
 
 use super::execute::{Footprint, Scene};
 use super::issue::IssueStage;
-use crate::base::{BlockSlot, Cycle, Issue, LaunchSlot, Sample, WarpSet};
+use crate::base::{BlockSlot, Cycle, Issue, LaunchSlot, Ready, Sample, WarpSet};
 use crate::device::Device;
 use crate::kernel::Grid;
 use crate::trace::Tracing;
@@ -74,19 +74,7 @@ impl Observers {
     #[inline(never)]
     pub fn note_issue(&mut self, scene: &Scene<'_>, path: Path, stage: &IssueStage, now: Cycle) {
         let (warp, op) = (scene.warp(), &scene.grid.code.compiled.ops[path.pc as usize]);
-        let wake = stage.next[scene.slot].wake;
-        let mut issue = Issue {
-            cycle: now,
-            slot: scene.slot,
-            block: scene.block().number,
-            warp: warp.number,
-            pc: path.pc,
-            active: path.lanes.0,
-            ran: warp.ran.0,
-            ready: wake.at(),
-            waited_for: wake.reason(),
-            without_room: 0,
-        };
+        let mut issue = describe_issue(scene, path, stage.next[scene.slot].wake, now);
         if let Some(sample) = &mut self.samples[warp.launch.index()]
             && sample.has_room_for_issues()
         {
@@ -95,6 +83,15 @@ impl Observers {
         }
         if scene.grid.watch.is_debugged {
             self.trail.note(issue, op);
+        }
+    }
+
+    /// The same on a Radeon, which has no such stage. It knows of an issue before its `cycle` comes.
+    #[cold]
+    #[inline(never)]
+    pub fn note_issue_at(&mut self, scene: &Scene<'_>, path: Path, ready: Ready, cycle: Cycle) {
+        if let Some(sample) = &mut self.samples[scene.warp().launch.index()] {
+            sample.note(describe_issue(scene, path, ready, cycle));
         }
     }
 
@@ -108,5 +105,20 @@ impl Observers {
         if let (Some(sample), Some(op)) = (&mut self.samples[scene.warp().launch.index()], access) {
             sample_access(sample, scene, pc, op, &footprint.groups);
         }
+    }
+}
+
+fn describe_issue(scene: &Scene<'_>, path: Path, ready: Ready, cycle: Cycle) -> Issue {
+    Issue {
+        cycle,
+        slot: scene.slot,
+        block: scene.block().number,
+        warp: scene.warp().number,
+        pc: path.pc,
+        active: path.lanes.0,
+        ran: scene.warp().ran.0,
+        ready: ready.at(),
+        waited_for: ready.reason(),
+        without_room: 0,
     }
 }

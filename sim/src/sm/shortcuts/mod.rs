@@ -20,6 +20,8 @@ mod skim;
 mod sleeper;
 mod stop;
 
+pub use run_ahead::run_private;
+
 use super::core::{Context, Core};
 use super::execute::{Outcome, Residents};
 use super::functional::{BlockTurn, run_block};

@@ -34,7 +34,7 @@ impl Subject {
     /// The PTX that a workload runs on `device`.
     pub fn code(&self, device: &Device) -> Result<Option<String>> {
         let Some(workload) = self.workload() else { return Ok(None) };
-        Ok(workload.module_text(device.reported_capability())?.map(|(_, ptx)| ptx))
+        Ok(workload.module_text(crate::workload::generation(device))?.map(|(_, ptx)| ptx))
     }
 
     /// Changes when anything else does that is simulated.

@@ -65,7 +65,7 @@ pub struct Features {
 
 /// A family of machine code. It decides what is a habit of the vendor's assembler or of the encoding
 /// more than an ability of the chip: the routines for division, and what is predicated.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum InstructionSet {
     /// G80 to GT200.
     Tesla,

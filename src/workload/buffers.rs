@@ -64,7 +64,7 @@ fn copied<'a>(steps: &'a [Spanned<Step>], found: &mut BTreeSet<(&'a str, &'a str
 impl Workload {
     /// Loads the module, and allocates and fills the buffers, at no simulated cost.
     pub fn set_up(&self, gpu: &mut Gpu) -> Result<Buffers> {
-        let module = self.module_text(gpu.device().reported_capability())?;
+        let module = self.module_text(super::generation(gpu.device()))?;
         let module = module.map(|(name, ptx)| gpu.load(&name, &ptx)).transpose()?;
         let mut copies = BTreeSet::new();
         copied(&self.spec.steps, &mut copies);

@@ -20,6 +20,7 @@ use crate::build_error::from_toolchain;
 use crate::files;
 use crate::sources::Sources;
 use crate::{ComputeCapability, Device, Error, Gpu, Options, Result};
+use fermisim_isa::InstructionSet;
 use fermisim_sim::SourceText;
 use fermisim_toolchain::{BuildOptions, Toolchain, compiler};
 use serde::Deserialize;
@@ -81,7 +82,12 @@ pub fn build_options(device: &Device) -> BuildOptions {
     // It is an ordinary load in the PTX, so only the headers can refuse it.
     let lacks_ldg = !device.read_only_loads && capability != device.cc;
     let defines = lacks_ldg.then(|| "__FERMISIM_WITHOUT_LDG".into()).into_iter().collect();
-    BuildOptions { capability, defines, ..BuildOptions::default() }
+    BuildOptions {
+        capability,
+        radeon: device.radeon_instruction_set(),
+        defines,
+        ..BuildOptions::default()
+    }
 }
 
 /// A module's name, for errors, and its PTX. Source code is compiled as `build` says.
@@ -103,13 +109,20 @@ pub fn read_module(path: &Path, build: &BuildOptions) -> Result<(String, String)
     Ok((format!("PTX of {}", path.display()), ptx))
 }
 
+/// All of a device that decides which PTX it is given.
+pub type Generation = (ComputeCapability, Option<InstructionSet>);
+
+pub fn generation(device: &Device) -> Generation {
+    (device.reported_capability(), device.radeon_instruction_set())
+}
+
 pub struct Workload {
     source: SourceText,
     spec: Spec,
     home: Home,
     build: BuildOptions,
     /// Each is read once, so that an edit cannot reach only some points of a sweep.
-    modules: Mutex<BTreeMap<ComputeCapability, (String, String)>>,
+    modules: Mutex<BTreeMap<Generation, (String, String)>>,
 }
 
 impl Workload {
@@ -199,15 +212,16 @@ impl Workload {
     }
 
     /// The module's name and PTX, if the workload has one.
-    pub fn module_text(&self, capability: ComputeCapability) -> Result<Option<(String, String)>> {
-        let build = BuildOptions { capability, ..self.build_options()? };
+    pub fn module_text(&self, generation: Generation) -> Result<Option<(String, String)>> {
+        let (capability, radeon) = generation;
+        let build = BuildOptions { capability, radeon, ..self.build_options()? };
         let Some(name) = &self.spec.module else { return Ok(None) };
         let mut modules = self.modules.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Entry::Vacant(entry) = modules.entry(capability) {
+        if let Entry::Vacant(entry) = modules.entry(generation) {
             let module = self.home.module(name.get_ref(), &build);
             entry.insert(module.map_err(|error| self.at(name, error))?);
         }
-        Ok(modules.get(&capability).cloned())
+        Ok(modules.get(&generation).cloned())
     }
 
     fn build_options(&self) -> Result<BuildOptions> {
@@ -232,7 +246,7 @@ impl Workload {
 
     /// The lowest capability that has the features of all the kernels that it launches.
     pub fn needs(&self) -> Result<ComputeCapability> {
-        let Some((name, ptx)) = self.module_text(self.build.capability)? else {
+        let Some((name, ptx)) = self.module_text((self.build.capability, None))? else {
             return Ok(ComputeCapability::default());
         };
         let mut options = Options::default();

@@ -2,7 +2,9 @@
 
 use super::{Bundle, Clause, ClauseKind, Demand, OpenBundle, Packing, Place};
 use crate::InstructionSet;
-use crate::machine::{Kernel, Op, Opcode, Reg, Space};
+use crate::machine::{Access, Kernel, Op, Opcode, Reg, Space};
+use crate::texture::Texture;
+use rustc_hash::FxHashSet;
 
 /// The limits of a clause, as LLVM's R600 back end has them.
 const ALU_CLAUSE_SLOTS: u32 = 128;
@@ -14,16 +16,23 @@ pub fn pack(kernel: &Kernel, set: InstructionSet) -> Packing {
         packer.place(pc, op, is_target, set);
     }
     packer.close_bundle();
-    Packing { takes_complete_path: kernel.ops.iter().any(needs_complete_path), ..packer.packing }
+    Packing { takes_complete_path: needs_complete_path(&kernel.ops), ..packer.packing }
 }
 
-fn needs_complete_path(op: &Op) -> bool {
-    let (access, is_atomic) = match op.opcode {
-        Opcode::Atomic(access, _) => (access, true),
-        Opcode::Store(access) => (access, false),
-        _ => return false,
-    };
-    matches!(access.space, Space::Global | Space::Generic) && (is_atomic || access.bytes < 4)
+fn needs_complete_path(ops: &[Op]) -> bool {
+    let is_of_surface =
+        |op: &&Op| matches!(op.opcode, Opcode::Texture(Texture::SurfaceAddress { .. }));
+    // An image is written by units of its own, however small its pixels.
+    let of_images: FxHashSet<u32> =
+        ops.iter().filter(is_of_surface).map(|op| op.origin.instance).collect();
+    let is_global = |access: Access| matches!(access.space, Space::Global | Space::Generic);
+    ops.iter().any(|op| match op.opcode {
+        Opcode::Atomic(access, _) => is_global(access),
+        Opcode::Store(access) => {
+            is_global(access) && access.bytes < 4 && !of_images.contains(&op.origin.instance)
+        }
+        _ => false,
+    })
 }
 
 /// Whether lanes can start or meet at each operation.

@@ -7,9 +7,14 @@ use super::info::{Request, text, uint, unknown, word, words};
 use super::platform::{self, DEVICE_TYPE_GPU};
 use super::queues::QUEUE_PROPERTIES;
 use super::status::Status;
+use fermisim_isa::WARP_SIZE;
 use fermisim_isa::limits::CONSTANT_BYTES;
+use fermisim_isa::vliw::WAVEFRONT_SIZE;
 use fermisim_sim::Device;
 use fermisim_sim::driver::{ALIGNMENT, attribute};
+
+const NVIDIA_EXTENSIONS: &str =
+    "cl_nv_compiler_options cl_nv_device_attribute_query cl_nv_pragma_unroll";
 
 /// Bits of `cl_device_fp_config`.
 const DENORM: u64 = 1;
@@ -36,8 +41,24 @@ pub fn largest_allocation(device: &Device) -> u64 {
     (device.usable_bytes() / 4).max(128 << 20)
 }
 
+/// The most work-items in a group. ATI's driver allowed fewer than its chips could hold.
+pub fn most_work_items(device: &Device) -> u32 {
+    device.max_block_threads.min(if device.is_radeon() { 256 } else { u32::MAX })
+}
+
 pub fn largest_work_group(device: &Device) -> [u64; 3] {
-    [2, 3, 4].map(|axis| attribute(device, axis))
+    let most = most_work_items(device).into();
+    if device.is_radeon() { [most; 3] } else { [2, 3, 4].map(|axis| attribute(device, axis)) }
+}
+
+/// The work-items that run in lockstep.
+pub fn lockstep_size(device: &Device) -> u32 {
+    if device.is_radeon() { WAVEFRONT_SIZE } else { WARP_SIZE as u32 }
+}
+
+/// The R700 could not write an image, so its driver offered none.
+pub fn has_images(device: &Device) -> bool {
+    !device.is_radeon() || device.features().surfaces
 }
 
 /// The toolchain's `prelude.h` defines the macros of the same ones.
@@ -45,7 +66,10 @@ fn extensions(device: &Device) -> String {
     let features = device.features();
     let atomics = |kind: &str| format!("cl_khr_{kind}_base_atomics cl_khr_{kind}_extended_atomics");
     let optional = [
-        (true, format!("{} cl_khr_3d_image_writes", platform::EXTENSIONS)),
+        (true, platform::EXTENSIONS.into()),
+        (features.byte_stores, "cl_khr_byte_addressable_store".into()),
+        (!device.is_radeon(), NVIDIA_EXTENSIONS.into()),
+        (has_images(device), "cl_khr_3d_image_writes".into()),
         (features.global_atomics, atomics("global_int32")),
         (features.shared_atomics, atomics("local_int32")),
         (features.wide_shared_atomics, atomics("int64")),
@@ -75,9 +99,13 @@ fn describe(call: &mut Call<'_>, device: u64, request: Request) -> Status {
 fn identity(device: &Device, name: u32) -> Option<Vec<u8>> {
     Some(match name {
         0x1000 => word(DEVICE_TYPE_GPU),
-        0x1001 => uint(0x10de_u32), // VENDOR_ID
+        0x1001 => uint(if device.is_radeon() { 0x1002_u32 } else { 0x10de }), // VENDOR_ID
         0x102b => text(device.title()),
-        0x102c => text("NVIDIA Corporation"),
+        0x102c => text(if device.is_radeon() {
+            "Advanced Micro Devices, Inc."
+        } else {
+            "NVIDIA Corporation"
+        }),
         0x102d => text(env!("CARGO_PKG_VERSION")), // DRIVER_VERSION
         0x102e => text("FULL_PROFILE"),
         0x102f => text(platform::VERSION),
@@ -104,6 +132,10 @@ fn arithmetic(device: &Device, name: u32) -> Option<Vec<u8>> {
     let exact = bits_if(features.ieee_arithmetic, DENORM | FMA | CORRECTLY_ROUNDED_DIVIDE_SQRT);
     Some(match name {
         // PREFERRED_VECTOR_WIDTH_… and NATIVE_VECTOR_WIDTH_…: CHAR to FLOAT; DOUBLE; HALF
+        0x1006..=0x100b | 0x1036..=0x103b if device.is_radeon() => {
+            // A register holds sixteen bytes.
+            uint([16_u32, 8, 4, 2, 4, 2][(name & 0xf) as usize - 6])
+        }
         0x1006..=0x100a | 0x1036..=0x103a => uint(1_u32),
         0x100b | 0x103b => uint(features.doubles),
         0x1034 | 0x103c => uint(0_u32),
@@ -120,7 +152,7 @@ fn limits(device: &Device, name: u32) -> Option<Vec<u8>> {
     Some(match name {
         0x1002 => uint(device.sms),
         0x1003 => uint(3_u32), // MAX_WORK_ITEM_DIMENSIONS
-        0x1004 => word(device.max_block_threads),
+        0x1004 => word(most_work_items(device)),
         0x1005 => words(&largest_work_group(device)),
         0x100d => uint(64_u32), // ADDRESS_BITS
         0x1010 => word(largest_allocation(device)),
@@ -149,8 +181,8 @@ fn image_limits(device: &Device, name: u32) -> Option<Vec<u8>> {
         0x1011 => word(largest(images::Shape::Plane)[0]),
         0x1012 => word(largest(images::Shape::Plane)[1]),
         0x1013..=0x1015 => word(largest(images::Shape::Volume)[0]),
-        0x1016 => uint(true),   // IMAGE_SUPPORT
-        0x1018 => uint(16_u32), // MAX_SAMPLERS
+        0x1016 => uint(has_images(device)), // IMAGE_SUPPORT
+        0x1018 => uint(16_u32),             // MAX_SAMPLERS
         0x1040 => word(largest(images::Shape::Buffer)[0]),
         0x1041 => word(largest(images::Shape::Planes)[2]),
         _ => return None,
@@ -160,6 +192,7 @@ fn image_limits(device: &Device, name: u32) -> Option<Vec<u8>> {
 /// Those of `cl_nv_device_attribute_query`, from CUDA's of the same meaning.
 fn nvidia_attributes(device: &Device, name: u32) -> Option<Vec<u8>> {
     let number = match name {
+        _ if device.is_radeon() => return None,
         0x4000 => 75, // COMPUTE_CAPABILITY_MAJOR
         0x4001 => 76, // COMPUTE_CAPABILITY_MINOR
         0x4002 => 12, // REGISTERS_PER_BLOCK

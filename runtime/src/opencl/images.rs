@@ -122,6 +122,11 @@ impl Image {
     }
 
     pub fn check_size(&self, device: &Device) -> Status {
+        require(
+            super::device::has_images(device),
+            Code::InvalidOperation,
+            "the device has no images",
+        )?;
         let (size, largest) = (self.size, self.shape.largest(device));
         let fits = size.iter().zip(largest).all(|(size, most)| (1..=most).contains(size));
         let problem =

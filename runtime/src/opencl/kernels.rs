@@ -100,7 +100,7 @@ impl Kernel {
 
     /// The most work-items that a group of it can have.
     pub fn largest_group(&self, device: &Device) -> u32 {
-        answer(device, &self.code, LARGEST_GROUP)
+        answer(device, &self.code, LARGEST_GROUP).min(super::device::most_work_items(device))
     }
 }
 
@@ -285,7 +285,7 @@ fn describe_work_group(call: &mut Call<'_>, handle: u64, device: u64, request: R
                 .map(local)
                 .fold(kernel.code.shared_bytes().into(), u64::saturating_add),
         ),
-        0x11b3 => word(32_u64), // PREFERRED_WORK_GROUP_SIZE_MULTIPLE: a warp
+        0x11b3 => word(super::device::lockstep_size(call.gpu.device())), // PREFERRED_WORK_GROUP_SIZE_MULTIPLE
         0x11b4 => word(kernel.code.local_bytes()),
         _ => return unknown(),
     };

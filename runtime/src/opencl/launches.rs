@@ -3,7 +3,7 @@
 use super::Call;
 use super::calls::Api;
 use super::commands::{Command, Order, Type};
-use super::device::largest_work_group;
+use super::device::{largest_work_group, lockstep_size, most_work_items};
 use super::kernels::{Kernel, Value};
 use super::queues::Queue;
 use super::status::{Code, Failure, Status, require};
@@ -14,7 +14,6 @@ use fermisim_toolchain::compiler::MOST_WORK_ITEMS;
 
 /// The size of group that we aim for if the program leaves it to us. It fills an SM of each generation.
 const USUAL_GROUP: u32 = 256;
-const WARP_SIZE: u32 = 32;
 
 struct Range {
     dimensions: u32,
@@ -36,11 +35,13 @@ pub fn register(api: &mut Api) {
 }
 
 /// For each dimension in turn, the largest divisor that still fits; in whole warps if that can be.
-fn choose_local_size(global: [u64; 3], largest: [u64; 3], mut room: u32) -> [u64; 3] {
+fn choose_local_size(global: [u64; 3], device: &Device, mut room: u32) -> [u64; 3] {
+    let largest = largest_work_group(device);
     [0, 1, 2].map(|axis| {
         let sizes = 1..=room.min(largest[axis] as u32);
         let divisors = sizes.filter(|&size| global[axis].is_multiple_of(size.into()));
-        let size = divisors.max_by_key(|size| size.is_multiple_of(WARP_SIZE)).unwrap_or(1);
+        let size =
+            divisors.max_by_key(|size| size.is_multiple_of(lockstep_size(device))).unwrap_or(1);
         room /= size;
         size.into()
     })
@@ -51,7 +52,7 @@ impl Range {
         let (global, largest) = (self.global, largest_work_group(device));
         let required = kernel.required_size().map(|size| size.map(u64::from));
         let chosen =
-            || choose_local_size(global, largest, USUAL_GROUP.min(kernel.largest_group(device)));
+            || choose_local_size(global, device, USUAL_GROUP.min(kernel.largest_group(device)));
         let local = self.local.or(required).unwrap_or_else(chosen);
         let wrong = |problem: String| Err(Code::InvalidWorkGroupSize.because(problem));
         if let Some(required) = required.filter(|&required| required != local) {
@@ -61,10 +62,10 @@ impl Range {
                 "the local size {local:?} does not divide the global size {global:?}"
             ));
             Err(Code::InvalidWorkGroupSize.with(error.hint("round the global size up")))
-        } else if local.into_iter().fold(1, u64::saturating_mul) > device.max_block_threads.into() {
+        } else if local.into_iter().fold(1, u64::saturating_mul) > most_work_items(device).into() {
             wrong(format!(
                 "a group has at most {} work-items, not {local:?}",
-                device.max_block_threads
+                most_work_items(device)
             ))
         } else if (0..3).any(|axis| local[axis] > largest[axis]) {
             Err(Code::InvalidWorkItemSize

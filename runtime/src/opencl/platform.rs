@@ -6,8 +6,7 @@ use super::info::{ListIn, ListOut, Request, text, unknown};
 use super::status::{Code, Status, require};
 
 pub const VERSION: &str = concat!("OpenCL 1.2 fermisim ", env!("CARGO_PKG_VERSION"));
-pub const EXTENSIONS: &str = "cl_khr_icd cl_khr_byte_addressable_store cl_khr_gl_sharing \
-    cl_nv_compiler_options cl_nv_device_attribute_query cl_nv_pragma_unroll";
+pub const EXTENSIONS: &str = "cl_khr_icd cl_khr_gl_sharing";
 
 const DEVICE_TYPE_DEFAULT: u64 = 1;
 pub const DEVICE_TYPE_GPU: u64 = 4;

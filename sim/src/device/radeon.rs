@@ -39,7 +39,8 @@ impl Device {
         self.core != Core::Sm
     }
 
-    pub(super) fn radeon_instruction_set(&self) -> Option<InstructionSet> {
+    #[doc(hidden)]
+    pub fn radeon_instruction_set(&self) -> Option<InstructionSet> {
         match self.core {
             Core::Sm => None,
             Core::R700 => Some(InstructionSet::R700),

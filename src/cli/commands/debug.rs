@@ -88,7 +88,9 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
         let is_kept = build.variables == Variables::Kept;
         let workload = workload.compiled_with(build);
         let is_ptx = |(name, _): (String, String)| !is_device_source(Path::new(&name));
-        if is_kept && workload.module_text(device.compute_capability())?.is_some_and(is_ptx) {
+        if is_kept
+            && workload.module_text(crate::workload::generation(&device))?.is_some_and(is_ptx)
+        {
             return Err(needs_source(
                 "make a `.cu` or `.cl` file the workload's `module`; \
                  for an example, debug the copy that `fermisim examples --copy` makes",

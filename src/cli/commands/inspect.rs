@@ -35,9 +35,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let name = arguments.module.to_string_lossy();
     let (file_name, ptx) = match embedded::names().contains(&&*name) && !arguments.module.is_file()
     {
-        true => {
-            workload::Workload::example(&name)?.module_text(build.capability)?.unwrap_or_default()
-        }
+        true => workload::Workload::example(&name)?
+            .module_text(workload::generation(&device))?
+            .unwrap_or_default(),
         false => workload::read_module(&arguments.module, &build)?,
     };
     let module = Gpu::with_options(&device, &options)?.load(&file_name, &ptx)?;

@@ -1,5 +1,5 @@
 use super::Language;
-use fermisim_isa::{ComputeCapability, Features};
+use fermisim_isa::{ComputeCapability, Features, InstructionSet};
 use std::path::{Path, PathBuf};
 
 pub const FERMI: ComputeCapability = ComputeCapability::new(2, 0);
@@ -36,6 +36,8 @@ pub struct BuildOptions {
     pub libclc: Option<PathBuf>,
     /// The device to compile for.
     pub capability: ComputeCapability,
+    /// Its generation, if it is a Radeon. That decides which extensions OpenCL C sees.
+    pub radeon: Option<InstructionSet>,
     pub targets: Targets,
     /// As nvcc's `-rdc=true`: device code may use what other files define.
     pub relocatable: bool,
@@ -74,6 +76,7 @@ impl Default for BuildOptions {
             host_compiler: None,
             libclc: None,
             capability: FERMI,
+            radeon: None,
             targets: Targets::Also(Vec::new()),
             relocatable: false,
             language: None,
@@ -98,7 +101,7 @@ impl Default for BuildOptions {
 impl BuildOptions {
     /// What the device to compile for can do.
     pub(crate) fn features(&self) -> Features {
-        Features::of(self.capability)
+        self.radeon.map_or_else(|| Features::of(self.capability), Features::of_radeon)
     }
 
     /// Whether the code is for chips after Fermi and for Fermi, so that either may fail to compile.

@@ -131,7 +131,7 @@ impl<'a> Sweep<'a> {
         let mut devices = BTreeMap::new();
         for number in (0..space.points()).step_by(space.variants()) {
             let Point { device, .. } = space.point(number)?;
-            devices.entry(device.reported_capability()).or_insert(device);
+            devices.entry(crate::workload::generation(&device)).or_insert(device);
         }
         let devices: Vec<Device> = devices.into_values().collect();
         let EngineOptions { sample, kernels, max_cycles, max_instructions, maxrregcount, .. } =

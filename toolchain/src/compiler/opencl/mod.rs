@@ -45,11 +45,19 @@ impl Toolchain {
         };
         let mut flags = Flags::default();
         flags.add(TARGET).add(LANGUAGE).add_device_code(options);
-        let capability = 10 * options.capability.major() + options.capability.minor();
-        flags.add([format!("-D__FERMISIM_CAPABILITY={capability}")]);
+        let features = options.features();
+        let extensions = [
+            (features.byte_stores, "BYTE_STORES"),
+            (features.global_atomics, "GLOBAL_ATOMICS"),
+            (features.shared_atomics, "LOCAL_ATOMICS"),
+            (features.wide_shared_atomics, "INT64_ATOMICS"),
+        ];
+        flags.add(
+            extensions.map(|(has, name)| format!("-D__FERMISIM_HAS_{name}={}", u8::from(has))),
+        );
         let fill = |folder: &Path| write(&folder.join("prelude.h"), PRELUDE);
         flags.add_with("-include", self.cache.folder(&digest(&PRELUDE), fill)?.join("prelude.h"));
-        if !options.features().doubles {
+        if !features.doubles {
             flags.add(["-Xclang", "-cl-ext=-cl_khr_fp64"]);
         }
         flags.add(

@@ -141,15 +141,18 @@ __FERMISIM_ATOMICS(uint)
 __FERMISIM_ATOMICS(long)
 __FERMISIM_ATOMICS(ulong)
 
-#if __FERMISIM_CAPABILITY < 11
+#if !__FERMISIM_HAS_BYTE_STORES
+#undef cl_khr_byte_addressable_store
+#endif
+#if !__FERMISIM_HAS_GLOBAL_ATOMICS
 #undef cl_khr_global_int32_base_atomics
 #undef cl_khr_global_int32_extended_atomics
 #endif
-#if __FERMISIM_CAPABILITY < 12
+#if !__FERMISIM_HAS_LOCAL_ATOMICS
 #undef cl_khr_local_int32_base_atomics
 #undef cl_khr_local_int32_extended_atomics
 #endif
-#if __FERMISIM_CAPABILITY < 20
+#if !__FERMISIM_HAS_INT64_ATOMICS
 #undef cl_khr_int64_base_atomics
 #undef cl_khr_int64_extended_atomics
 #endif

@@ -57,6 +57,25 @@ KERNEL write_strided(const float * /*in*/, float *out, int words, int turns) {
   write<1>(out, global_thread() * PIECE_WORDS, words, turns);
 }
 
+// SHOC's OpenCL programs have pieces twice as long, and on an HD 5870 so many threads.
+constexpr int OPENCL_THREADS = 25600;
+
+KERNEL read_coalesced_opencl(const float *in, float *out, int words, int turns) {
+  out[global_thread()] = read<OPENCL_THREADS>(in, global_thread(), words, turns);
+}
+
+KERNEL write_coalesced_opencl(const float * /*in*/, float *out, int words, int turns) {
+  write<OPENCL_THREADS>(out, global_thread(), words, turns);
+}
+
+KERNEL read_strided_opencl(const float *in, float *out, int words, int turns) {
+  out[global_thread()] = read<1>(in, global_thread() * 2 * PIECE_WORDS, words, turns);
+}
+
+KERNEL write_strided_opencl(const float * /*in*/, float *out, int words, int turns) {
+  write<1>(out, global_thread() * 2 * PIECE_WORDS, words, turns);
+}
+
 // Working out each address takes more instructions than the access, so these stay far below the
 // banks' rate.
 constexpr int SHARED_WORDS = 2048;

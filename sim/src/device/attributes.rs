@@ -41,7 +41,7 @@ pub fn attribute(device: &Device, number: u32) -> u64 {
         // Two transfers a clock, as CUDA counts for every kind of memory.
         36 => (device.bandwidth_gbs * 4e6 / f64::from(device.bus_bits)).round() as u64,
         37 => device.bus_bits.into(),
-        38 => u64::from(device.l2_partition_bytes) * u64::from(device.bus_bits) / 64,
+        38 => u64::from(device.l2_partition_bytes) * u64::from(device.partitions()),
         39 => u64::from(device.max_warps) * 32,
         40 => device.copy_engines.into(),
         41 => features.generic_addresses.into(),

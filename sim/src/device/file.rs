@@ -26,6 +26,7 @@ const OPTIONAL: &[&str] = &[
     "dram_turnaround_ns",
     "dram_write_recovery_ns",
     "ecc",
+    "export_cycles",
     "graph",
     "grid_barriers",
     "half_precision",

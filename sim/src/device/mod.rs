@@ -26,7 +26,7 @@ use fermisim_isa::ComputeCapability;
 use fermisim_isa::vliw::BUNDLE_SLOTS;
 use fermisim_warp::WARP_SIZE;
 use format_1::Retired;
-use parameters::Parameters;
+use parameters::{Core, Parameters};
 use serde::ser::{Serialize, Serializer};
 use std::ops::Deref;
 use toml::Value;
@@ -164,7 +164,7 @@ impl Device {
     }
 
     pub(crate) fn partitions(&self) -> u32 {
-        self.bus_bits / 64
+        self.bus_bits / if self.core == Core::Evergreen { 32 } else { 64 }
     }
 
     pub(crate) fn clusters(&self) -> u32 {

@@ -75,7 +75,7 @@ parameters! {
     sms: u32 = 1..=256,
     /// Shader clock
     shader_mhz: f64 = 1.0..=100_000.0,
-    /// Memory bus width; each 64 bits are a partition
+    /// Memory bus width; each 64 bits are a partition, or on Evergreen each 32
     bus_bits: u32 = 64..=8192,
     /// Peak DRAM bandwidth
     bandwidth_gbs: f64 = 0.1..=100_000.0,
@@ -153,6 +153,8 @@ parameters! {
     branch_latency: u32 = 1..=100_000,
     /// On a Radeon: cycles from the end of a wavefront's clause to the start of its next
     clause_switch_cycles: u32 = 0..=100_000,
+    /// On a Radeon: cycles that a SIMD takes to export a wavefront's store, however wide
+    export_cycles: u32 = 0..=100_000,
     /// Cycles from a barrier's last arrival to its release
     barrier_latency: u32 = 1..=100_000,
     /// Cycles from a block's end to its successor's start

@@ -27,6 +27,8 @@ pub struct TextureUnit {
     ticks_per_quad: u64,
     ticks_per_sector: u64,
     ticks_per_fill: u64,
+    /// A Radeon's caches have lines of 64 bytes, so a sector brings its neighbour along.
+    pairs_sectors: bool,
     /// The sectors that the fetch being issued reads.
     pub lines: Vec<Transaction>,
 }
@@ -38,13 +40,16 @@ impl TextureUnit {
         let ticks = |count: u32, rate: f64| {
             (f64::from(count) * TICKS_PER_CYCLE as f64 / (rate * shares)) as u64
         };
+        // A Radeon's cache suffers from strides that are powers of two, as SHOC's reads show.
+        let cache = if device.is_radeon() { Cache::plainly_indexed } else { Cache::new };
         Self {
-            cache: Cache::new(device.texture_cache_bytes / SECTOR_BYTES, CACHE_WAYS),
+            cache: cache(device.texture_cache_bytes / SECTOR_BYTES, CACHE_WAYS),
             free: 0,
             work: 0,
             ticks_per_quad: ticks(QUAD_LANES, device.texture_rate),
             ticks_per_sector: ticks(SECTOR_BYTES, device.texture_bytes_per_cycle.into()),
             ticks_per_fill: ticks(SECTOR_BYTES, device.texture_fill_bytes_per_cycle.into()),
+            pairs_sectors: device.is_radeon(),
             lines: Vec::new(),
         }
     }
@@ -84,6 +89,11 @@ impl TextureUnit {
 
     #[inline(always)]
     fn queue(&mut self, quads: u64, now: Cycle) -> Cycle {
+        if self.pairs_sectors {
+            for Transaction { sectors, .. } in &mut self.lines {
+                *sectors |= (*sectors & 0b0101) << 1 | (*sectors & 0b1010) >> 1;
+            }
+        }
         let sectors: u64 = self.lines.iter().map(|line| u64::from(line.sectors.count_ones())).sum();
         let ticks = (quads * self.ticks_per_quad).max(sectors * self.ticks_per_sector);
         self.free = self.free.max(now * TICKS_PER_CYCLE);

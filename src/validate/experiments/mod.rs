@@ -5,6 +5,7 @@ mod chase;
 mod kernels;
 mod programs;
 mod rates;
+mod suite;
 mod sweeps;
 
 use crate::{Device, Error, ErrorKind, Gpu, Kernel, Launch, Module, Options, Result};
@@ -27,6 +28,7 @@ pub enum Experiment {
     Sweep(sweeps::Sweep),
     Texels { side: u32, hops: u32 },
     StridedSum,
+    Suite(suite::Suite),
     MatrixSum { block: [u32; 2], sample: u32 },
     Launch,
     Transfer { pinned: bool },
@@ -66,6 +68,7 @@ impl Experiment {
             Self::Sweep(sweep) => sweep.run(bench),
             Self::Texels { side, hops } => sweeps::texels(bench, *side, *hops),
             Self::StridedSum => sweeps::strided_sum(bench),
+            Self::Suite(suite) => suite.run(bench),
             Self::MatrixSum { block, sample } => sweeps::matrix_sum(bench, *block, *sample),
             Self::Launch => rates::launch_latency(bench),
             Self::Transfer { pinned } => rates::transfer(bench, *pinned),

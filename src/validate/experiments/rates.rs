@@ -7,10 +7,11 @@ use serde::Deserialize;
 /// `BLOCK` in `rates.cu`.
 const BLOCK: u32 = 256;
 
-/// A kernel of `rates.cu`.
+/// A kernel of `rates.cu`, or of another `module` whose kernels take the same arguments.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Rate {
+    module: Option<String>,
     kernel: String,
     blocks: u32,
     #[serde(default)]
@@ -27,7 +28,7 @@ pub struct Rate {
 impl Rate {
     /// Billions of bytes or operations a second.
     pub(super) fn run(&self, bench: &mut Bench) -> Result<f64> {
-        let kernel = bench.kernel("rates", &self.kernel)?;
+        let kernel = bench.kernel(self.module.as_deref().unwrap_or("rates"), &self.kernel)?;
         let threads = u64::from(self.blocks * BLOCK);
         let bytes = 4 * threads * u64::from(self.words.max(1));
         let (input, output) = (bench.gpu.allocate("in", bytes)?, bench.gpu.allocate("out", bytes)?);

@@ -11,6 +11,7 @@ pub struct Sweep {
     kernel: String,
     block: u32,
     turns: u32,
+    threads: Option<u32>,
 }
 
 impl Sweep {
@@ -23,9 +24,10 @@ impl Sweep {
     pub(super) fn run(&self, bench: &mut Bench) -> Result<f64> {
         let (kernel, bytes) = (bench.kernel("sweeps", &self.kernel)?, 4 * u64::from(Self::WORDS));
         let (input, output) = (bench.gpu.allocate("in", bytes)?, bench.gpu.allocate("out", bytes)?);
-        let launch = Launch::new(Self::THREADS / self.block, self.block).arg(input).arg(output);
+        let threads = self.threads.unwrap_or(Self::THREADS);
+        let launch = Launch::new(threads / self.block, self.block).arg(input).arg(output);
         let us = bench.time(&kernel, &launch.arg(Self::WORDS).arg(self.turns))?;
-        Ok(4.0 * f64::from(Self::THREADS * Self::TURN) * f64::from(self.turns) / us / 1000.0)
+        Ok(4.0 * f64::from(threads * Self::TURN) * f64::from(self.turns) / us / 1000.0)
     }
 }
 

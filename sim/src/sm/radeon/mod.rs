@@ -39,13 +39,15 @@ pub struct SimdEngine {
     queue: BinaryHeap<Reverse<(Cycle, u64, u8)>>,
     joined: u64,
     alu: Alu,
+    /// When it has exported all the stores that it has taken.
+    exported: Cycle,
     takes_shortcuts: bool,
 }
 
 impl SimdEngine {
     pub fn new(takes_shortcuts: bool) -> Self {
         let (wavefronts, first_halves, queue, alu) = Default::default();
-        Self { wavefronts, first_halves, queue, joined: 0, alu, takes_shortcuts }
+        Self { wavefronts, first_halves, queue, joined: 0, alu, exported: 0, takes_shortcuts }
     }
 
     /// Takes on the `warps` of a block, from `start` on.
@@ -147,10 +149,16 @@ impl SimdEngine {
                     self.complete_fetches(slot, arrival, switch);
                 }
             }
-            ClauseKind::Export | ClauseKind::Control => {
+            ClauseKind::Export => {
+                // The wavefront goes on once the export has begun.
+                let begins = self.exported.max(now);
+                self.exported = begins + Cycle::from(core.device.export_cycles).max(cost.busy);
+                let queued = Ready::new(begins, Stall::MemoryQueueFull);
+                self.enqueue(slot, ready.no_sooner_than(after_switch(now)).max(queued));
+            }
+            ClauseKind::Control => {
                 if !(both & core.residents.running).is_empty() {
-                    let next = ready.no_sooner_than(after_switch(now + cost.busy));
-                    self.enqueue(slot, next.max(cost.held));
+                    self.enqueue(slot, ready.no_sooner_than(after_switch(now)).max(cost.held));
                 }
                 self.wake_released(core, now);
             }

@@ -9,12 +9,13 @@ use serde::Serialize;
 use std::collections::BTreeSet;
 
 /// A figure's key and name, and the parts of the time that it bears on.
-const FIGURES: [(&str, &str, &[&str]); 15] = [
+const FIGURES: [(&str, &str, &[&str]); 16] = [
     ("shader_mhz", "shader MHz", &["arithmetic", "load_store", "dependencies"]),
     ("schedulers", "warp schedulers", &["arithmetic", "load_store", "idle"]),
     ("warps_per_sm", "warps an SM can hold", &["memory", "dependencies", "barriers", "atomics"]),
     ("registers", "registers a thread", &[]),
     ("warp_instructions", "warp instructions", &["arithmetic", "dependencies"]),
+    ("bundles", "bundles", &["empty_slots", "clauses"]),
     ("active_lanes", "active lanes of 32", &["arithmetic"]),
     ("transactions", "memory transactions", &["memory", "load_store"]),
     ("dram_bytes", "bytes through DRAM", &["memory"]),

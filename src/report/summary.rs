@@ -3,6 +3,7 @@
 use super::{KernelTotals, count, duration, findings, limiters, plain, timeline};
 use crate::outcome::Outcome;
 use crate::{BitFlips, Device};
+use fermisim_isa::vliw::BUNDLE_SLOTS;
 use fermisim_sim::probe::Profile;
 
 /// Kernels that are shown in full; the rest get a line each.
@@ -83,9 +84,9 @@ pub fn text(outcome: &Outcome, profiles: &[Profile]) -> String {
     for launches in &groups {
         let is_detailed =
             launches.cycles >= by_time.get(DETAILED_KERNELS - 1).copied().unwrap_or(0);
-        text += &heading(launches, *functional);
+        text += &heading(launches, device, *functional);
         if is_detailed && !functional {
-            text += &(memory(launches, device) + &slots(launches));
+            text += &(bundles(launches) + &memory(launches, device) + &slots(launches));
         }
     }
     if !functional && report.kernels.len() + report.copies.len() + report.ranges.len() > 1 {
@@ -121,7 +122,7 @@ pub fn text(outcome: &Outcome, profiles: &[Profile]) -> String {
     )
 }
 
-fn heading(launches: &KernelTotals<'_>, functional: bool) -> String {
+fn heading(launches: &KernelTotals<'_>, device: &Device, functional: bool) -> String {
     let (kernel, instructions) = (launches.longest, launches.counter("warp_instructions"));
     let repeats = if launches.count > 1 {
         format!(", the longest of {} launches", launches.count)
@@ -145,7 +146,8 @@ fn heading(launches: &KernelTotals<'_>, functional: bool) -> String {
             count(launches.cycles)
         );
     }
-    let occupancy = &kernel.occupancy;
+    let (occupancy, a_core) =
+        (&kernel.occupancy, if device.is_radeon() { "a SIMD" } else { "an SM" });
     let lanes = (launches.counter("thread_instructions") - launches.counter("choice_lanes")) as f64
         / (launches.counter("warp_instructions") - launches.counter("choices")).max(1) as f64;
     let local = if kernel.local_bytes > 0 {
@@ -154,7 +156,7 @@ fn heading(launches: &KernelTotals<'_>, functional: bool) -> String {
         String::new()
     };
     text + &format!(
-        "  Occupancy     {:.0}%, {} blocks an SM, limited by {} ({} registers, {} shared bytes{local})\n  \
+        "  Occupancy     {:.0}%, {} blocks {a_core}, limited by {} ({} registers, {} shared bytes{local})\n  \
          Instructions  {} by warps, {lanes:.1} of 32 lanes active; {:.1}% of branches diverge\n",
         100.0 * occupancy.occupancy,
         occupancy.blocks_per_sm,
@@ -163,6 +165,22 @@ fn heading(launches: &KernelTotals<'_>, functional: bool) -> String {
         kernel.shared_bytes,
         count(instructions),
         percent(launches.counter("divergent_branches"), launches.counter("branches")),
+    )
+}
+
+/// How well a Radeon's code is packed.
+fn bundles(launches: &KernelTotals<'_>) -> String {
+    let (bundles, clauses) = (launches.counter("bundles"), launches.counter("alu_clauses"));
+    if bundles == 0 {
+        return String::new();
+    }
+    let filled = launches.counter("issued_slots") + launches.stalls["arithmetic_busy"];
+    let slots =
+        f64::from(BUNDLE_SLOTS) * percent(filled, filled + launches.stalls["empty_slots"]) / 100.0;
+    format!(
+        "  Bundles       {} by wavefronts, {slots:.1} of {BUNDLE_SLOTS} slots filled; {:.1} in a clause\n",
+        count(bundles),
+        bundles as f64 / clauses.max(1) as f64
     )
 }
 
@@ -188,7 +206,7 @@ fn memory(launches: &KernelTotals<'_>, device: &Device) -> String {
         let used =
             percent(counter("global_bytes_requested"), counter("global_bytes_moved")).min(100.0);
         // A cache may serve the rest of a transaction's bytes to another, so DRAM need not waste any.
-        let has_cache = device.l1_bytes + device.l2_partition_bytes > 0;
+        let has_cache = device.l1_bytes + device.l2_partition_bytes > 0 || device.is_radeon();
         let level = if has_cache { "the caches" } else { "DRAM" };
         text += &format!(
             "\n  Coalescing    threads use {used:.0}% of the bytes in their transactions with {level}\n"

@@ -62,3 +62,30 @@ fn nine_gains_in_ten_are_within_ten_points_of_the_truth() {
     assert!(10 * near >= 9 * pairs.len());
     assert!(10 * advised <= useless.len());
 }
+
+#[test]
+fn a_radeons_gains_are_near_the_truth_too() {
+    const KINDS: [&str; 6] = [
+        "bank_conflict",
+        "uncoalesced",
+        "local_memory",
+        "atomic_contention",
+        "bandwidth",
+        "small_grid",
+    ];
+    let runs = ["radeon", "on_chip", "memory", "parallelism"].par_iter();
+    let of_program = |program: &&str| {
+        let mut pairs = pairs_of(program, "hd5870");
+        pairs.retain(|pair| *program == "radeon" || KINDS.contains(&&*pair.kind));
+        pairs
+    };
+    let pairs: Vec<Pair> = runs.flat_map(of_program).collect();
+    for Pair { name, kind, foretold, truth } in &pairs {
+        println!("{foretold:.2} {truth:.2} {kind:26} {name}");
+    }
+    let error = |pair: &Pair| (pair.foretold - pair.truth).abs();
+    let near = pairs.iter().filter(|pair| error(pair) <= 0.1).count();
+    let mean = 100.0 * pairs.iter().map(error).sum::<f64>() / pairs.len() as f64;
+    println!("{} pairs: {near} near, mean error {mean:.1}", pairs.len());
+    assert!(pairs.len() >= 30 && 4 * near >= 3 * pairs.len());
+}

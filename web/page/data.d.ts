@@ -6,6 +6,8 @@ type LineName = string;
 interface Device {
   title: string;
   cc: string;
+  /** Its chip, if it is a Radeon. */
+  radeon: string | null;
   sms: number;
   mhz: number;
   schedulers: number;

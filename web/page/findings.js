@@ -16,6 +16,7 @@ const EXPLAINED_BY = {
     "atomic_contention",
     "uncoalesced",
     "local_memory",
+    "complete_path",
   ],
   lanes: ["divergence", "partial_warps"],
   timeline: [
@@ -23,6 +24,7 @@ const EXPLAINED_BY = {
     "memory_latency",
     "dependencies",
     "short_blocks",
+    "short_clauses",
     "barriers",
     "load_store_throughput",
   ],

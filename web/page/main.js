@@ -117,12 +117,18 @@ function showHeader(run) {
   const { device, kernels } = run;
   const names = [...new Set(kernels.map(({ name }) => name))];
   const subject = names.length > 2 ? `${names[0]} and other kernels` : listed(names) || "A run";
+  const cores =
+    device.radeon === null
+      ? `Compute capability ${device.cc}, ${counted(device.sms, "SM")}`
+      : `${device.radeon}, ${counted(device.sms, "SIMD")}`;
   document.title = `${subject} on the ${device.title}`;
   put(fixed("#title"), [document.title]);
   put(fixed("#overview"), [
     html("strong", {}, run.functional ? "A functional run" : `${duration(run.us)} in all`),
-    `, simulated by ${run.versions}. Compute capability ${device.cc}, ${counted(device.sms, "SM")} at ${device.mhz} MHz, ` +
-      `DRAM at ${device.gbs} GB/s.`,
+    `, simulated by ${run.versions}. ${cores} at ${device.mhz} MHz, DRAM at ${device.gbs} GB/s.`,
+    device.radeon === null
+      ? null
+      : " On this page an SM is one of those, a warp is half a wavefront, and an issue slot is one slot of a bundle.",
     run.estimate === null ? null : ` Each time, stall and cache figure is ${run.estimate}.`,
     ...run.coverage.map((sentence) => html("strong", {}, ` ${sentence}.`)),
   ]);

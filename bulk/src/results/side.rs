@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 /// The parts of a kernel's time: a key, a heading, and the slots that belong to it.
-pub const KERNEL_PARTS: [(&str, &str, &[&str]); 8] = [
+pub const KERNEL_PARTS: [(&str, &str, &[&str]); 10] = [
     ("arithmetic", "issuing and arithmetic", &["issued_slots", "arithmetic_busy"]),
     (
         "memory",
@@ -22,6 +22,8 @@ pub const KERNEL_PARTS: [(&str, &str, &[&str]); 8] = [
     ("dependencies", "waiting for earlier instructions", &["dependency", "branch"]),
     ("barriers", "waiting at barriers", &["barrier"]),
     ("throttled", "warps held back by a limit or a scheduler", &["throttled"]),
+    ("empty_slots", "empty slots in bundles", &["empty_slots"]),
+    ("clauses", "switching between clauses", &["clause_switch"]),
     ("idle", "SMs without work", &["idle", "block_launch"]),
 ];
 pub const OTHER_PARTS: [(&str, &str); 2] =
@@ -164,6 +166,7 @@ impl Stored {
             ("warps_per_sm", mean(|kernel| kernel.occupancy.warps_per_sm)),
             ("registers", mean(|kernel| kernel.registers)),
             ("warp_instructions", instructions),
+            ("bundles", total(&["bundles"])),
             ("active_lanes", lanes / (instructions - total(&["choices"]))),
             (
                 "transactions",

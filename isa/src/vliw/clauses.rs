@@ -89,6 +89,7 @@ impl Packer {
             clause: clause as u32,
             bundle: bundle_count - u32::from(is_alu),
             slots: 0,
+            needs_t_slot: is_alu && demand == Demand::Transcendental,
         });
         self.written.extend(&op.dst);
         if let Some(bundle) = bundles.last_mut().filter(|_| is_alu) {

@@ -18,6 +18,8 @@ use std::ops::Range;
 
 /// Threads in a wavefront.
 pub const WAVEFRONT_SIZE: u32 = 64;
+/// From one bundle of a wavefront to its next.
+pub const BUNDLE_CYCLES: u64 = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ClauseKind {
@@ -83,6 +85,8 @@ pub struct Place {
     pub bundle: u32,
     /// A bit for each of the slots x, y, z, w and t that it takes.
     pub slots: u8,
+    /// Whether no other slot could take it.
+    pub needs_t_slot: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -100,6 +104,10 @@ impl Packing {
     #[inline(always)]
     pub fn clause_at(&self, pc: u32) -> &Clause {
         &self.clauses[self.places[pc as usize].clause as usize]
+    }
+
+    pub fn filled_slots(&self) -> u32 {
+        self.bundles.iter().map(|bundle| u32::from(bundle.slots)).sum()
     }
 
     /// What stands before operation `pc` in a listing: the kind of a clause that starts there, the

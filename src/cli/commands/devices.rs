@@ -18,6 +18,9 @@ pub struct Arguments {
     /// Change a parameter first, as in `--set registers=16384`
     #[arg(long, value_name = "KEY=VALUE", requires = "name")]
     set: Vec<String>,
+    /// List the Radeons, in place of NVIDIA's boards
+    #[arg(long, conflicts_with = "name")]
+    radeons: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -63,19 +66,20 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         .as_deref()
         .map(|name| apply_settings(find_device(name)?, &arguments.set))
         .transpose()?;
+    let boards = if arguments.radeons { Device::radeons } else { Device::boards };
     terminal::print(&match (device, arguments.json) {
         (Some(device), true) => report::json(&device),
         (Some(device), false) => device_file(&device),
-        (None, true) => report::json(&Device::boards()),
-        (None, false) => list(),
+        (None, true) => report::json(&boards()),
+        (None, false) => list(&boards()),
     })
 }
 
-fn list() -> String {
+fn list(boards: &[Device]) -> String {
     let headings =
         ["name", "board", "chip", "cc", "SMs", "MHz", "registers", "GB/s", "MiB", "copy engines"];
     let mut table = Table::new(headings, 4..);
-    for board in Device::boards() {
+    for board in boards {
         table.row([
             board.name.clone(),
             board.title.clone(),
@@ -89,5 +93,7 @@ fn list() -> String {
             board.copy_engines.to_string(),
         ]);
     }
-    format!("{table}\n`fermisim devices NAME` shows every parameter of one.\n")
+    format!(
+        "{table}\n`fermisim devices NAME` shows every parameter of one. `--radeons` lists `hd4870` and `hd5870`.\n"
+    )
 }

@@ -79,15 +79,15 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         );
     }
     terminal::print(&format!(
-        "{file_name} for the {} (cc {})\n\n{table}",
+        "{file_name} for the {} ({})\n\n{table}",
         device.title(),
-        device.compute_capability()
+        device.family()
     ))?;
     kernels.iter().try_for_each(|kernel| terminal::print(&listing(kernel)))
 }
 
 fn describe(kernel: &Kernel) -> serde_json::Value {
-    json!({
+    let mut described = json!({
         "name": kernel.name(),
         "display_name": kernel.display_name(),
         "registers": kernel.registers(),
@@ -96,15 +96,26 @@ fn describe(kernel: &Kernel) -> serde_json::Value {
         "spill_bytes": kernel.spill_bytes(),
         "instructions": kernel.instructions(),
         "needs": kernel.needs().to_string(),
-    })
+    });
+    if let Some(packing) = &kernel.compiled().packing {
+        described["clauses"] = packing.clauses.len().into();
+        described["bundles"] = packing.bundles.len().into();
+        described["filled_slots"] = packing.filled_slots().into();
+    }
+    described
 }
 
 fn listing(kernel: &Kernel) -> String {
     let line = |(pc, (line, text)): (usize, (u32, String))| {
         format!("{pc:>6}  {text:<60} // line {line}\n")
     };
+    let packing = kernel.compiled().packing.as_ref().map_or(String::new(), |packing| {
+        let (clauses, bundles, slots) =
+            (packing.clauses.len(), packing.bundles.len(), packing.filled_slots());
+        format!(" {clauses} clauses, and {bundles} bundles that fill {slots} slots")
+    });
     format!(
-        "\n{}:\n{}",
+        "\n{}:{packing}\n{}",
         kernel.name(),
         kernel.listing().into_iter().enumerate().map(line).collect::<String>()
     )

@@ -62,7 +62,7 @@ impl Axis {
             Self {
                 name: "threads a block",
                 field: |block| &mut block.threads,
-                step: 32,
+                step: if device.is_radeon() { 64 } else { 32 },
                 most: device.max_block_threads,
             },
             Self {
@@ -168,6 +168,14 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     }
 }
 
+/// As in `32 of 48 warps`, or on a Radeon `16 of 24 wavefronts`.
+fn held(device: &Device, warps: u32, names_most: bool) -> String {
+    let (in_each, noun) = if device.is_radeon() { (2, "wavefronts") } else { (1, "warps") };
+    let most =
+        if names_most { format!(" of {}", device.max_warps / in_each) } else { String::new() };
+    format!("{}{most} {noun}", warps / in_each)
+}
+
 fn explain(
     device: &Device,
     block: BlockResources,
@@ -175,16 +183,16 @@ fn explain(
 ) -> String {
     let BlockResources { threads, registers, shared_bytes, .. } = block;
     let mut text = format!(
-        "{} (cc {}): {threads} threads, {registers} registers, {shared_bytes} shared bytes\n\n\
-         Occupancy   {:.0}%: {} blocks, {} of {} warps on each SM\n\
+        "{} ({}): {threads} threads, {registers} registers, {shared_bytes} shared bytes\n\n\
+         Occupancy   {:.0}%: {} blocks, {} on each {}\n\
          Limited by  {}\n\
          A block     takes {} of {} registers and {} of {} shared bytes\n",
         device.title(),
-        device.compute_capability(),
+        device.family(),
         100.0 * occupancy.occupancy,
         occupancy.blocks_per_sm,
-        occupancy.warps_per_sm,
-        device.max_warps,
+        held(device, occupancy.warps_per_sm, true),
+        device.core_name(),
         limiters(occupancy),
         occupancy.registers_per_block,
         device.registers,
@@ -194,10 +202,10 @@ fn explain(
     for (number, step) in next_steps.iter().enumerate() {
         let heading = if number == 0 { "Next step" } else { "or" };
         text += &format!(
-            "{heading:<12}{} would give {:.0}% ({} warps)\n",
+            "{heading:<12}{} would give {:.0}% ({})\n",
             step.change,
             100.0 * step.occupancy,
-            step.warps_per_sm
+            held(device, step.warps_per_sm, false)
         );
     }
     if next_steps.is_empty() && occupancy.occupancy < 1.0 {

@@ -98,6 +98,7 @@ fn data(outcome: &Outcome, profiles: &[Profile], sources: &Sources) -> Value {
         "device": {
             "title": short(device.title()),
             "cc": device.compute_capability().to_string(),
+            "radeon": device.is_radeon().then_some(&device.chip),
             "sms": f64::from(device.sms),
             "mhz": device.shader_mhz,
             "schedulers": f64::from(device.issue_width()),

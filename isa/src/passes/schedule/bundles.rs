@@ -6,8 +6,10 @@ use crate::InstructionSet;
 use crate::machine::Op;
 use crate::vliw::{ClauseKind, Demand, OpenBundle};
 
-/// Wider than an SM's, since five operations must be found for each step.
-const WINDOW: usize = 192;
+/// Far wider than an SM's, since the source often has its independent chains one after the other. A
+/// very long block gets a narrower one, or it would take too long.
+const WINDOWS: std::ops::RangeInclusive<usize> = 128..=1024;
+const MOST_COMPARISONS: usize = 1 << 22;
 
 /// How well an operation would follow those placed so far, the best first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,8 +31,9 @@ pub fn order(graph: &Graph, ops: &[Op], set: InstructionSet, budget: Live) -> Ve
     let (mut group, mut earliest_group) = (0, vec![0; ops.len()]);
     let (mut open_kind, mut bundle) = (ClauseKind::Alu, OpenBundle::default());
     let (mut order, mut window, mut outside) = (Vec::new(), Vec::new(), 0..ops.len());
+    let width = (MOST_COMPARISONS / ops.len().max(1)).clamp(*WINDOWS.start(), *WINDOWS.end());
     loop {
-        window.extend(outside.by_ref().take(WINDOW - window.len()));
+        window.extend(outside.by_ref().take(width - window.len()));
         let Some(&first) = window.first() else { return order };
         let fit = |index: usize| {
             let (kind, demand) = needs[index];

@@ -1,7 +1,8 @@
 //! Time lost in the load/store unit: bank conflicts, colliding shared atomics and constants.
 
 use super::about;
-use super::ledger::{Diagnosis, Ledger, Site, Suspects};
+use super::ledger::{Diagnosis, Ledger};
+use super::suspects::{Site, Suspects};
 use crate::base::SLOT_CYCLES;
 use crate::base::Stall::{self, *};
 use crate::report::gain::Remedy;

@@ -1,7 +1,8 @@
 //! Time lost to arithmetic that is slower than the rest.
 
 use super::about;
-use super::ledger::{Diagnosis, Ledger, Site, Suspects};
+use super::ledger::{Diagnosis, Ledger};
+use super::suspects::{Site, Suspects};
 use crate::base::Stall::{ArithmeticBusy, Dependency};
 use crate::report::gain::Remedy;
 use fermisim_isa::machine::{Class, Opcode};

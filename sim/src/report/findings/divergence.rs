@@ -1,7 +1,8 @@
 //! Time in which a warp issues for only some of its lanes.
 
 use super::accesses::is_shared;
-use super::ledger::{Diagnosis, Ledger, Site, Suspects};
+use super::ledger::{Diagnosis, Ledger};
+use super::suspects::{Site, Suspects};
 use super::{about, counted};
 use crate::base::Stall::{self, ArithmeticBusy, Branch, Dependency};
 use crate::report::gain::Remedy;

@@ -1,12 +1,12 @@
 //! A kernel's issue slots that no finding has claimed yet.
 
-use super::{Finding, LEAST_GAIN};
-use crate::base::{Counter, SLOT_CYCLES, STALL_COLUMNS, Stall, Tally};
+use super::Finding;
+use super::suspects::{Site, Suspects, Verdict};
+use crate::base::{Counter, SLOT_CYCLES, STALL_COLUMNS, Stall};
 use crate::device::Device;
 use crate::kernel::Line;
 use crate::report::gain::{Model, Remedy};
 use crate::report::profile::Profile;
-use fermisim_isa::machine::Op;
 use std::collections::BTreeMap;
 
 /// A wait that has no particular cause must take this share of the slots to be a finding.
@@ -20,54 +20,6 @@ pub struct Diagnosis {
     pub text: String,
     pub advice: String,
     pub remedy: Remedy,
-}
-
-/// An operation that has run.
-#[derive(Clone, Copy)]
-pub struct Site<'a> {
-    pub pc: u32,
-    pub op: &'a Op,
-    pub tally: &'a Tally,
-    stalls: &'a [u64],
-}
-
-impl Site<'_> {
-    pub fn issued(self) -> f64 {
-        self.tally.issued.warps as f64
-    }
-
-    pub fn stalled(self, reasons: &[Stall]) -> f64 {
-        reasons.iter().map(|&reason| self.stalls[reason as usize] as f64).sum()
-    }
-}
-
-/// The operations that share the blame for something, each with its weight.
-#[derive(Clone, Default)]
-pub struct Suspects<'a>(pub Vec<(Site<'a>, f64)>);
-
-impl<'a> Suspects<'a> {
-    pub fn weight(&self) -> f64 {
-        self.0.iter().map(|(_, weight)| weight).sum()
-    }
-
-    pub fn sum(&self, of: impl Fn(&Tally) -> u64) -> f64 {
-        self.0.iter().map(|(site, _)| of(site.tally) as f64).sum()
-    }
-
-    /// A count, for each issue.
-    pub fn mean(&self, of: impl Fn(&Tally) -> u64) -> f64 {
-        self.sum(of) / self.sum(|tally| tally.issued.warps)
-    }
-
-    fn pcs(&self) -> Vec<u32> {
-        let mut pcs: Vec<u32> = self.0.iter().map(|(site, _)| site.pc).collect();
-        pcs.sort_unstable();
-        pcs
-    }
-
-    pub fn worst(&self) -> Option<Site<'a>> {
-        self.0.iter().rev().max_by(|a, b| a.1.total_cmp(&b.1)).map(|&(site, _)| site)
-    }
 }
 
 pub struct Ledger<'a> {
@@ -105,23 +57,11 @@ impl<'a> Ledger<'a> {
     }
 
     pub fn sites(&self) -> impl Iterator<Item = Site<'a>> + use<'a> {
-        let Profile { kernel, statistics, .. } = self.profile;
-        let counts = statistics.tallies.iter().zip(&statistics.stalls);
-        (0..)
-            .zip(&kernel.compiled().ops)
-            .zip(counts)
-            .map(|((pc, op), (tally, stalls))| Site { pc, op, tally, stalls })
-            .filter(|site| site.tally.issued.warps > 0)
+        Site::all_in(self.profile)
     }
 
-    /// The operations to which `weigh` gives a weight.
     pub fn suspects(&self, weigh: impl Fn(Site<'a>) -> f64) -> Suspects<'a> {
-        Suspects(
-            self.sites()
-                .map(|site| (site, weigh(site)))
-                .filter(|&(_, weight)| weight > 0.0)
-                .collect(),
-        )
+        Suspects::among(self.profile, weigh)
     }
 
     /// The slots in which a unit that is held for `cycles` could have taken other work.
@@ -150,14 +90,6 @@ impl<'a> Ledger<'a> {
         reasons.iter().map(|&reason| self.draw(share * self.left(&[reason]), &[reason])).sum()
     }
 
-    fn by_line(&self, suspects: &Suspects<'a>) -> BTreeMap<Line<'a>, Suspects<'a>> {
-        let mut lines: BTreeMap<Line<'a>, Suspects<'a>> = BTreeMap::new();
-        for &(site, weight) in &suspects.0 {
-            lines.entry(self.profile.kernel.line(site.pc)).or_default().0.push((site, weight));
-        }
-        lines
-    }
-
     /// One finding, tied to the line with the most weight, unless its remedy gains nothing.
     pub fn blame(&mut self, slots: f64, suspects: &Suspects<'a>, diagnosis: Diagnosis) {
         let finding = self.judge(slots, suspects, diagnosis);
@@ -181,7 +113,7 @@ impl<'a> Ledger<'a> {
         diagnose: impl Fn(&Suspects<'a>) -> Diagnosis,
     ) {
         let mut alike: BTreeMap<String, Suspects<'a>> = BTreeMap::new();
-        for mut line in self.by_line(suspects).into_values() {
+        for mut line in suspects.by_line(self.profile).into_values() {
             alike.entry(symptom(&line)).or_default().0.append(&mut line.0);
         }
         let mut groups: Vec<Suspects<'a>> = alike.into_values().collect();
@@ -192,33 +124,17 @@ impl<'a> Ledger<'a> {
             let is_other = |line: &Line<'_>| {
                 finding.file.as_deref() == Some(line.file) && finding.line != Some(line.number)
             };
-            let others = self.by_line(group).into_keys().filter(is_other);
+            let others = group.by_line(self.profile).into_keys().filter(is_other);
             finding.other_lines = others.map(|line| line.number).collect();
             self.findings.push(finding);
         }
     }
 
-    /// Its shares are those of this profile.
     fn judge(&self, slots: f64, suspects: &Suspects<'a>, diagnosis: Diagnosis) -> Option<Finding> {
         let Diagnosis { kind, text, advice, remedy } = diagnosis;
-        let lines = self.by_line(suspects).into_values().rev();
-        let site = lines.max_by(|a, b| a.weight().total_cmp(&b.weight()))?.worst()?;
-        let (gain, line) =
-            (self.model.gain(&remedy, &suspects.pcs()), self.profile.kernel.line(site.pc));
-        (gain >= LEAST_GAIN).then(|| Finding {
-            kind,
-            kernel: Some(self.profile.longest.display_name.clone()),
-            file: Some(line.file.to_owned()),
-            line: Some(line.number),
-            ptx_line: Some(site.op.origin.position.line),
-            other_lines: Vec::new(),
-            gain,
-            saved_cycles: (gain * self.profile.cycles as f64).round() as u64,
-            cycles: (slots / self.slots_a_cycle).round() as u64,
-            share: slots / self.slots,
-            text,
-            advice,
-            profile: Some(self.number),
-        })
+        suspects.worst()?;
+        let (gain, cycles) =
+            (self.model.gain(&remedy, &suspects.pcs()), slots / self.slots_a_cycle);
+        suspects.finding(self.profile, self.number, Verdict { kind, text, advice, gain, cycles })
     }
 }

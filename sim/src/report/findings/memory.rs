@@ -1,7 +1,8 @@
 //! Time lost beyond the SM: contended atomics, scattered addresses, spills and bandwidth.
 
 use super::accesses::pass_slots;
-use super::ledger::{Diagnosis, Ledger, Site, Suspects};
+use super::ledger::{Diagnosis, Ledger};
+use super::suspects::{Site, Suspects};
 use super::{Finding, about};
 use crate::base::{Counter, LINE_BYTES, SECTOR_BYTES, Stall};
 use crate::device::Coalescing;

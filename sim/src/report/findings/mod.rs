@@ -14,7 +14,9 @@ mod divergence;
 mod ledger;
 mod memory;
 mod occupancy;
+mod radeon;
 mod streams;
+mod suspects;
 mod waits;
 
 use super::history::History;
@@ -89,6 +91,9 @@ fn explain_profile(
     profile: &Profile,
     overlap: streams::Overlap,
 ) -> Vec<Finding> {
+    if let Some(packing) = &profile.kernel.compiled().packing {
+        return radeon::explain(device, number, profile, packing);
+    }
     let mut ledger = Ledger::new(device, number, profile, overlap.share_truly_idle);
     accesses::blame_bank_conflicts(&mut ledger);
     accesses::blame_shared_atomics(&mut ledger);

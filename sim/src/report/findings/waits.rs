@@ -1,6 +1,7 @@
 //! The waits that no particular cause has claimed.
 
-use super::ledger::{Diagnosis, Ledger, Site, Suspects};
+use super::ledger::{Diagnosis, Ledger};
+use super::suspects::{Site, Suspects};
 use crate::base::Stall::{self, *};
 use crate::report::gain::Remedy;
 use fermisim_isa::machine::Opcode;

@@ -14,7 +14,7 @@ const LEAST_OVERLAP: f64 = 0.1;
 const WAVES_IN_STEP: f64 = 3.0;
 
 /// A maximum with its corner rounded off.
-fn soft_max(cycles: &[f64]) -> f64 {
+pub fn soft_max(cycles: &[f64]) -> f64 {
     let sum: f64 = cycles.iter().map(|cycles| cycles.powi(SHARPNESS)).sum();
     libm::pow(sum, f64::from(SHARPNESS).recip())
 }

@@ -10,9 +10,11 @@
 mod atomics;
 mod demand;
 mod limits;
+mod radeon;
 mod remedy;
 mod work;
 
+pub use radeon::RadeonWork;
 pub use remedy::Remedy;
 
 use super::profile::Profile;
@@ -71,7 +73,7 @@ impl<'a> Model<'a> {
 fn is_held_by_queues(device: &Device, profile: &Profile, idle_latency: f64) -> bool {
     let (lost, blocks) = (profile.statistics.lost_slots(), profile.mean(Counter::Blocks));
     let stalled = Stall::OFF_CHIP.iter().map(|&reason| lost[reason as usize]).sum::<u64>();
-    let schedulers = f64::from(device.schedulers) * blocks.min(device.sms.into());
+    let schedulers = f64::from(device.issue_width()) * blocks.min(device.sms.into());
     let waiting = (stalled * SLOT_CYCLES) as f64 / schedulers + profile.draining as f64;
     profile.request_latency() / idle_latency * waiting / profile.cycles as f64 > QUEUING
 }

@@ -4,10 +4,8 @@
 use super::clause::ClauseRun;
 use crate::base::{Counter, Cycle, Stall};
 use crate::sm::core::Core;
-use fermisim_isa::vliw::BUNDLE_SLOTS;
+use fermisim_isa::vliw::{BUNDLE_CYCLES, BUNDLE_SLOTS};
 
-/// From one bundle of a wavefront to its next.
-pub const BUNDLE_CYCLES: Cycle = 8;
 /// Issue slots count for half a wavefront each, as an SM's do for a warp.
 const SLOTS_IN_A_BUNDLE: u64 = 2 * BUNDLE_SLOTS as u64;
 

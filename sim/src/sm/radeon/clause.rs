@@ -1,14 +1,13 @@
 //! Runs one clause for its values, and takes its accesses through the memory pipeline. The halves take
 //! turns at every operation that another thread could notice, so all 64 threads are in lockstep.
 
-use super::alu::BUNDLE_CYCLES;
 use crate::base::{Counter, Cycle, Ready, Stall, Statistics, WarpSet};
 use crate::kernel::Action;
 use crate::sm::core::{Core, Subject};
 use crate::sm::cost::{Charge, Cost};
 use crate::sm::execute::{Effect, Outcome};
 use crate::sm::shortcuts::run_private;
-use fermisim_isa::vliw::{ClauseKind, Packing};
+use fermisim_isa::vliw::{BUNDLE_CYCLES, ClauseKind, Packing};
 use fermisim_warp::LaneMask;
 
 pub struct ClauseRun<'a> {

@@ -11,8 +11,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// PTX from someone else could name any file, and a report gets passed on.
-const SOURCE_SUFFIXES: [&str; 12] =
-    ["cu", "cuh", "cl", "c", "cc", "cpp", "cxx", "h", "hh", "hpp", "inc", "inl"];
+const SOURCE_SUFFIXES: [&str; 15] = [
+    "cu", "cuh", "cl", "hlsl", "hlsli", "br", "c", "cc", "cpp", "cxx", "h", "hh", "hpp", "inc",
+    "inl",
+];
 
 #[derive(Default)]
 pub struct Sources {

@@ -132,7 +132,7 @@ impl Workload {
         if !path.is_file() && !name.contains(['.', '/', '\\']) {
             return Self::example(name);
         }
-        if files::has_suffix(path, "ptx") || files::has_suffix(path, "cl") {
+        if ["ptx", "cl", "hlsl", "br"].iter().any(|suffix| files::has_suffix(path, suffix)) {
             return Err(Error::input(format!("`{name}` is a module, not a workload"))
                 .hint("a workload says what to launch; `fermisim examples --copy saxpy` writes one to start from"));
         }

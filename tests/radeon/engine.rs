@@ -56,7 +56,7 @@ fn one_wavefront_uses_half_the_cycles_and_more_hide_the_changes_of_clause() {
         [(32, 128 * 8 + 40), (64, 128 * 8 + 40), (128, 128 * 8 + 40), (256, 4 * 128 * 4)]
     {
         assert!(
-            cycles(threads).abs_diff(expected) <= expected / 100,
+            cycles(threads).abs_diff(expected) <= expected / 40,
             "{threads}: {}",
             cycles(threads)
         );

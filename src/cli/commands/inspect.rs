@@ -10,7 +10,7 @@ use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A .ptx, .cu or .cl file, or the name of a built-in example
+    /// A .ptx, .cu, .cl, .hlsl or .br file, or the name of a built-in example
     module: PathBuf,
     #[command(flatten)]
     device: DeviceOptions,

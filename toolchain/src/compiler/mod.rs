@@ -1,4 +1,4 @@
-//! Drives clang: CUDA and OpenCL C to PTX, and host programs to executables.
+//! Drives clang: CUDA, OpenCL C, HLSL and Brook+ to PTX, and host programs to executables.
 
 mod architectures;
 mod cache;
@@ -25,6 +25,7 @@ mod survey;
 mod text;
 mod toolchain;
 mod toolkit;
+mod translate;
 mod unit;
 mod warnings;
 
@@ -42,6 +43,7 @@ pub use text::Text;
 pub use toolchain::Toolchain;
 pub(crate) use toolchain::{find_program, is_executable};
 pub use toolkit::TOOLKIT_VARIABLE;
+pub use translate::{Translated, interface};
 pub use unit::{is_device_source, is_opencl};
 pub use warnings::{keep_diagnostics, unset_variables};
 

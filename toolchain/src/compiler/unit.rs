@@ -5,7 +5,7 @@ use super::dependencies::Reads;
 use super::flags::{Flags, Language};
 use super::ir::UNOPTIMISED_IR;
 use super::toolchain::{report, run};
-use super::{BuildOptions, Toolchain, headers, ptx, read, write};
+use super::{BuildOptions, Toolchain, Translated, headers, ptx, read, write};
 use crate::device_link::Interface;
 use crate::{Result, fatbin};
 use std::hash::Hash;
@@ -18,7 +18,7 @@ const OPTIMISED_IR_TO_OBJECT: [&str; 7] =
 
 /// Whether `path` names source code for the device.
 pub fn is_device_source(path: &Path) -> bool {
-    Language::of(path) == Some(Language::Cuda) || is_opencl(path)
+    Language::of(path) == Some(Language::Cuda) || is_opencl(path) || Translated::of(path).is_some()
 }
 
 pub fn is_opencl(path: &Path) -> bool {
@@ -26,8 +26,11 @@ pub fn is_opencl(path: &Path) -> bool {
 }
 
 impl Toolchain {
-    /// The PTX of a file of OpenCL C, or of a CUDA file's device code.
+    /// The PTX of a file of OpenCL C, HLSL or Brook+, or of a CUDA file's device code.
     pub fn ptx(&self, source: &Path, options: &BuildOptions) -> Result<String> {
+        if let Some(language) = Translated::of(source) {
+            return self.translated_ptx(source, language, options);
+        }
         let is_opencl = is_opencl(source);
         let (toolchain, mut flags) = match is_opencl {
             true => self.for_opencl(options)?,

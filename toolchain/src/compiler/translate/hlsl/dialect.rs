@@ -1,0 +1,88 @@
+//! Mends what Microsoft's compiler took and glslang does not, and finds the entry points.
+
+use super::super::tokens::{Token, closing, text_at};
+use super::integer_matrices::split_into_rows;
+use crate::Result;
+
+/// The names of the functions that have a `[numthreads]`.
+pub fn entry_points<'a>(tokens: &[Token<'a>]) -> Result<Vec<Token<'a>>> {
+    let mut entries: Vec<Token<'a>> = Vec::new();
+    for (index, pair) in tokens.windows(2).enumerate() {
+        if pair[0].text == "[" && pair[1].text.eq_ignore_ascii_case("numthreads") {
+            let mut next = index;
+            while text_at(tokens, next) == "[" {
+                next = closing(tokens, next)? + 1;
+            }
+            let name = tokens[next..].windows(2).find(|pair| pair[1].text == "(");
+            entries.extend(
+                name.map(|pair| pair[0])
+                    .filter(|name| entries.iter().all(|known| known.text != name.text)),
+            );
+        }
+    }
+    Ok(entries)
+}
+
+/// The text with `unsigned int` as `uint`, with matrices of integers computed by rows, and with the
+/// variables of `for` loops alive until the end of the block around them.
+pub fn mend(tokens: &[Token<'_>]) -> Result<String> {
+    let mut texts: Vec<String> = tokens.iter().map(|token| token.text.to_owned()).collect();
+    for index in (0..tokens.len()).filter(|&index| tokens[index].text == "unsigned") {
+        let is_followed = text_at(tokens, index + 1)
+            .strip_prefix("int")
+            .is_some_and(|rest| rest.chars().all(|c| "1234x".contains(c)));
+        if is_followed {
+            texts[index].clear();
+            texts[index + 1].insert(0, 'u');
+        } else {
+            texts[index] = "uint".into();
+        }
+    }
+    split_into_rows(tokens, &mut texts)?;
+    // For each block that is open: how many braces its end must close besides, unless it has `case`s.
+    let mut blocks: Vec<Option<usize>> = Vec::new();
+    let (mut statement, mut is_switch) = (0, false);
+    for (index, token) in tokens.iter().enumerate() {
+        match token.text {
+            "switch" => is_switch = true,
+            "{" => blocks.push((!std::mem::take(&mut is_switch)).then_some(0)),
+            "}" => texts[index] += &"}".repeat(blocks.pop().flatten().unwrap_or(0)),
+            "for"
+                if declares_in_for(tokens, statement, index)?
+                    && let Some(Some(opened)) = blocks.last_mut() =>
+            {
+                // `[a] for (int i = 0; …` becomes `{ int i = 0; { [a] for (; …`.
+                let length =
+                    tokens[index + 2..].iter().take_while(|token| token.text != ";").count();
+                let moved = (index + 2..index + 2 + length).map(|at| {
+                    let space = if tokens[at].before.is_empty() { "" } else { " " };
+                    space.to_owned() + &std::mem::take(&mut texts[at])
+                });
+                let declaration: String = moved.collect();
+                texts[statement].insert_str(0, &format!("{{ {declaration}; {{ "));
+                *opened += 2;
+            }
+            _ => {}
+        }
+        if matches!(token.text, "{" | "}" | ";") {
+            statement = index + 1;
+        }
+    }
+    let pieces = tokens.iter().zip(&texts).flat_map(|(token, text)| [token.before, text]);
+    // The preprocessor names what it has built in as files, with line numbers that glslang refuses.
+    let text: String = pieces.chain(["\n"]).collect();
+    Ok(text
+        .split_inclusive('\n')
+        .filter(|line| !(line.starts_with("#line") && line.contains("\"<")))
+        .collect())
+}
+
+/// Whether the `for` at `index` declares a variable, and only attributes lie between it and the start
+/// of its `statement`.
+fn declares_in_for(tokens: &[Token<'_>], mut statement: usize, index: usize) -> Result<bool> {
+    while text_at(tokens, statement) == "[" {
+        statement = closing(tokens, statement)? + 1;
+    }
+    let is_name = |at: usize| tokens.get(at).is_some_and(Token::is_name);
+    Ok(statement == index && is_name(index + 2) && is_name(index + 3))
+}

@@ -40,6 +40,9 @@ pub mod strategies;
 
 // The rest has no stable interface yet, so it is hidden.
 #[cfg(feature = "workloads")]
+#[doc(hidden)]
+pub mod binding;
+#[cfg(feature = "workloads")]
 mod build_error;
 #[cfg(feature = "cli")]
 #[doc(hidden)]

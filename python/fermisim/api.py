@@ -13,7 +13,8 @@ from .errors import (
     SimulationWarning,
 )
 from .gpu import Gpu
-from .kernels import Kernel, Module
+from .kernels import Kernel
+from .modules import Module
 from .magic import load_ipython_extension
 from .records import Record
 from .report import Report

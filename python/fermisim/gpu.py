@@ -14,12 +14,12 @@ from . import _native
 from .arrays import DeviceArray
 from .device import Device, DeviceLike, count
 from .errors import InputError, tell
-from .kernels import Module
+from .modules import Module
 from .report import Report
 from .streams import Context, Event, Stream
 
 MOST_U64 = 2**64 - 1
-SUFFIXES = (".cu", ".cl", ".ptx")
+SUFFIXES = (".cu", ".cl", ".hlsl", ".br", ".ptx")
 
 
 def listed(values: object) -> list[str]:
@@ -87,7 +87,7 @@ class Gpu:
     def compile(
         self,
         source: str | PathLike[str],
-        language: Literal["cuda", "opencl", "ptx"] | None = None,
+        language: Literal["cuda", "opencl", "hlsl", "brook", "ptx"] | None = None,
         *,
         defines: Mapping[str, object] | None = None,
         include_dirs: Sequence[str | PathLike[str]] = (),
@@ -95,7 +95,7 @@ class Gpu:
         clang: str | PathLike[str] | None = None,
         clang_flags: Sequence[str] = (),
     ) -> Module:
-        """Compiles and loads the text of CUDA, OpenCL C or PTX, or the file at a `Path`."""
+        """Compiles and loads CUDA, OpenCL C, HLSL, Brook+ or PTX, as text or from a `Path`."""
         if isinstance(source, str) and "\n" not in source and source.endswith(SUFFIXES):
             source = Path(source)
         settings = {

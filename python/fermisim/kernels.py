@@ -1,14 +1,14 @@
-"""Modules, kernels and launches."""
+"""Kernels and launches."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from . import _native
-from .arrays import DeviceArray, plain_type
+from .arrays import DeviceArray
 from .device import count
 from .errors import InputError
 from .streams import Context
@@ -16,6 +16,7 @@ from .streams import Context
 Configuration = tuple[Sequence[int], Sequence[int], int, int, int]
 # An address is a tuple of one.
 NativeArgument = int | float | bytes | tuple[int]
+Copies = list[tuple[NDArray[Any], DeviceArray]]
 WHOLE_NUMBERS = range(-(2**127), 2**127)
 
 
@@ -49,7 +50,7 @@ class Kernel:
             for name, is_pointer, element in native.parameters() or []
         ]
 
-    def __getitem__(self, configuration: tuple[Any, ...]) -> Callable[..., None]:
+    def __getitem__(self, configuration: Any) -> Callable[..., None]:
         if not isinstance(configuration, tuple) or not 2 <= len(configuration) <= 4:
             raise InputError("write `kernel[grid, block]`, or add `stream` and `shared_bytes`")
         grid, block, stream, shared_bytes = (*configuration, 0, 0)[:4]
@@ -72,13 +73,16 @@ class Kernel:
             parameters = [Parameter(f"argument {n + 1}", None, None) for n in range(len(args))]
         for parameter, arg in zip(parameters, args, strict=True):
             self._check(parameter, arg)
-        copies: list[tuple[NDArray[Any], DeviceArray]] = []
+        copies: Copies = []
         native: list[NativeArgument] = []
         for parameter, arg in zip(parameters, args, strict=True):
             if isinstance(arg, np.ndarray):
                 arg = self._copy_in(parameter, arg, copies, stream)
             native.append(self._native_argument(parameter, arg))
         self._context.wait(self._context.native.launch, self._native, configuration, native)
+        self._copy_out(copies, stream)
+
+    def _copy_out(self, copies: Copies, stream: int) -> None:
         for array, on_device in copies:
             if array.flags.writeable:
                 on_device._read(array, stream)
@@ -110,7 +114,7 @@ class Kernel:
         self,
         parameter: Parameter,
         array: NDArray[Any],
-        copies: list[tuple[NDArray[Any], DeviceArray]],
+        copies: Copies,
         stream: int,
     ) -> DeviceArray:
         for earlier, on_device in copies:
@@ -154,35 +158,3 @@ class Kernel:
 
     def __repr__(self) -> str:
         return f"<Kernel {self.name}: {self.registers} registers, {self.shared_bytes} shared bytes>"
-
-
-class Module:
-    """Compiled code on a GPU."""
-
-    def __init__(self, context: Context, native: _native.Module) -> None:
-        self._context, self._native = context, native
-        self._kernels: dict[str, Kernel] = {}
-
-    @property
-    def ptx(self) -> str:
-        return self._native.ptx()
-
-    @property
-    def kernel_names(self) -> list[str]:
-        return self._native.kernel_names()
-
-    def kernel(self, name: str) -> Kernel:
-        """By its name in the source, or in the PTX."""
-        if name not in self._kernels:
-            self._kernels[name] = Kernel(self._context, self._native.kernel(name))
-        return self._kernels[name]
-
-    def symbol(self, name: str, dtype: DTypeLike) -> DeviceArray:
-        """A `__device__` or `__constant__` variable, as an array of `dtype`."""
-        (address, size), dtype = self._native.symbol(name), plain_type(dtype)
-        if dtype.itemsize == 0 or size % dtype.itemsize != 0:
-            raise InputError(f"`{name}` has {size} bytes, which are no array of `{dtype}`")
-        return DeviceArray(self._context, address, (size // dtype.itemsize,), dtype, None)
-
-    def __repr__(self) -> str:
-        return f"<Module of {', '.join(self.kernel_names) or 'no kernel'}>"

@@ -1,13 +1,16 @@
 //! A GPU. Whatever may simulate runs without the interpreter's lock.
 
+use crate::bound::Given;
 use crate::device::Device;
 use crate::errors::{OrRaise, exception};
 use crate::module::{Kernel, Module};
-use fermisim::session::{Compilation, Language, Results, Session, Settings, pointer_to};
+use fermisim::binding::Interface;
+use fermisim::session::{Compilation, Language, Results, Session, Settings, address_as_pointer};
 use fermisim::{Arg, Launch, Options, Result, Stream};
 use pyo3::buffer::PyBuffer;
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
+use std::collections::BTreeMap;
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -69,7 +72,7 @@ fn argument(value: &Bound<'_, PyAny>) -> PyResult<Arg> {
     } else if let Ok(bytes) = value.cast::<pyo3::types::PyBytes>() {
         Ok(Arg::Bytes(bytes.as_bytes().to_vec()))
     } else if let Ok(tuple) = value.cast::<pyo3::types::PyTuple>() {
-        Ok(pointer_to(tuple.get_item(0)?.extract()?))
+        Ok(address_as_pointer(tuple.get_item(0)?.extract()?).into())
     } else {
         value.extract().map(Arg::Integer)
     }
@@ -222,6 +225,34 @@ impl Gpu {
         }
         let nd_range = kernel.is_opencl.then_some((grid, block, dimensions));
         self.run(py, |session| session.launch(&kernel.kernel, launch, nd_range))
+    }
+
+    fn dispatch(
+        &self,
+        py: Python<'_>,
+        kernel: &Kernel,
+        groups: [u32; 3],
+        given: BTreeMap<String, Given>,
+    ) -> PyResult<()> {
+        let Some(Interface::Shader(shader)) = &kernel.interface else {
+            unreachable!("its class tells its kind")
+        };
+        let bound = given.into_iter().map(|(name, given)| Ok((name, given.into_bound()?)));
+        let bound = bound.collect::<Result<_>>().or_raise(py)?;
+        self.run(py, |Session { gpu, binder, .. }| {
+            binder.dispatch(gpu, (&kernel.kernel, shader), groups, &bound, &|launch| launch)
+        })
+    }
+
+    fn call(&self, py: Python<'_>, kernel: &Kernel, given: Vec<Given>) -> PyResult<()> {
+        let Some(Interface::Brook(interface)) = &kernel.interface else {
+            unreachable!("its class tells its kind")
+        };
+        let bound =
+            given.into_iter().map(Given::into_bound).collect::<Result<Vec<_>>>().or_raise(py)?;
+        self.run(py, |Session { gpu, binder, .. }| {
+            binder.call(gpu, (&kernel.kernel, interface), &bound, Stream::DEFAULT, &|launch| launch)
+        })
     }
 
     fn record_event(&self, py: Python<'_>, stream: u32) -> PyResult<Event> {

@@ -1,6 +1,7 @@
 //! `fermisim._native`: glue between the library and the Python package in `../fermisim/`, which has
 //! the interface that users see. `_native.pyi` there lists what this exports.
 
+mod bound;
 mod device;
 mod errors;
 mod gpu;

@@ -1,6 +1,7 @@
 //! Modules and their kernels.
 
 use crate::errors::OrRaise;
+use fermisim::binding::{self, Interface};
 use fermisim::session::{self, Compiled};
 use pyo3::prelude::*;
 
@@ -11,6 +12,7 @@ pub struct Module(pub Compiled);
 pub struct Kernel {
     pub kernel: fermisim::Kernel,
     pub is_opencl: bool,
+    pub interface: Option<Interface>,
 }
 
 #[pymethods]
@@ -20,12 +22,12 @@ impl Module {
     }
 
     fn kernel_names(&self) -> Vec<String> {
-        self.0.module.kernel_names().into_iter().map(session::plain_name).collect()
+        binding::kernel_names(&self.0.module).into_iter().map(session::plain_name).collect()
     }
 
     fn kernel(&self, py: Python<'_>, name: &str) -> PyResult<Kernel> {
         let kernel = py.detach(|| self.0.module.kernel(name)).or_raise(py)?;
-        Ok(Kernel { kernel, is_opencl: self.0.is_opencl })
+        Ok(Kernel { interface: binding::interface(&kernel), kernel, is_opencl: self.0.is_opencl })
     }
 
     /// Its address and its size.
@@ -40,6 +42,25 @@ impl Kernel {
     fn resources(&self) -> (String, u32, u32, u32) {
         let Self { kernel, .. } = self;
         (kernel.display_name(), kernel.registers(), kernel.shared_bytes(), kernel.local_bytes())
+    }
+
+    /// Empty unless its launches are bound.
+    fn language(&self) -> &str {
+        match self.interface {
+            Some(Interface::Shader(_)) => "hlsl",
+            Some(Interface::Brook(_)) => "brook",
+            None => "",
+        }
+    }
+
+    /// The names for which an array means its numbers, and not a buffer.
+    fn constant_names(&self) -> Vec<&str> {
+        self.interface.iter().flat_map(Interface::constant_names).collect()
+    }
+
+    fn stream_parameter_names(&self) -> Vec<&str> {
+        let Some(Interface::Brook(kernel)) = &self.interface else { return Vec::new() };
+        kernel.parameters.iter().map(|parameter| parameter.name.as_str()).collect()
     }
 
     fn parameters(&self) -> Option<Vec<(String, bool, Option<String>)>> {

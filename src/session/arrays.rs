@@ -27,6 +27,7 @@ impl Session {
             && let Some(address) = self.released.pop()
         {
             self.gpu.driver().free(address)?;
+            self.released.extend(self.binder.forget(address));
         }
         Ok(())
     }

@@ -5,10 +5,11 @@ mod arrays;
 mod modules;
 mod signature;
 
-pub use fermisim_sim::driver::plain_name;
-pub use modules::{Compilation, Compiled, Language, pointer_to};
+pub use fermisim_sim::driver::{plain_name, pointer as address_as_pointer};
+pub use modules::{Compilation, Compiled, Language};
 pub use signature::{Parameter, parameters};
 
+use crate::binding::Binder;
 use crate::outcome::{Outcome, Problem};
 use crate::replay::Recording;
 use crate::report::{page, perfetto, series, summary};
@@ -28,6 +29,7 @@ pub struct Settings {
 
 pub struct Session {
     pub gpu: Gpu,
+    pub binder: Binder,
     sources: Sources,
     /// How many have been loaded.
     modules: usize,
@@ -59,7 +61,18 @@ impl Session {
         let start = |path: &PathBuf| Recording::start(&mut gpu, path);
         let recording = settings.record.as_ref().map(start).transpose()?;
         let (sources, modules, errors, warnings, told_defects, released) = Default::default();
-        Ok(Self { gpu, sources, modules, recording, errors, warnings, told_defects, released })
+        let binder = Binder::default();
+        Ok(Self {
+            gpu,
+            binder,
+            sources,
+            modules,
+            recording,
+            errors,
+            warnings,
+            told_defects,
+            released,
+        })
     }
 
     /// Asks `should_stop` now and then while kernels run.

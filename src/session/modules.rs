@@ -3,8 +3,7 @@
 use super::Session;
 use crate::build_error::from_toolchain;
 use crate::workload::{build_options, read_module};
-use crate::{Arg, Device, Error, Kernel, Launch, Module, Result, files};
-use fermisim_sim::driver;
+use crate::{Device, Error, Kernel, Launch, Module, Result, files};
 use fermisim_toolchain::compiler::{Text, check_nd_range, is_opencl, keep_diagnostics};
 use fermisim_toolchain::{BuildOptions, Toolchain, Variables};
 use std::path::{Path, PathBuf};
@@ -13,6 +12,8 @@ use std::path::{Path, PathBuf};
 pub enum Language {
     Cuda,
     OpenCl,
+    Hlsl,
+    Brook,
     Ptx,
 }
 
@@ -21,9 +22,11 @@ impl Language {
         match name.to_ascii_lowercase().as_str() {
             "cuda" => Ok(Self::Cuda),
             "opencl" => Ok(Self::OpenCl),
+            "hlsl" => Ok(Self::Hlsl),
+            "brook" | "brook+" => Ok(Self::Brook),
             "ptx" => Ok(Self::Ptx),
             _ => Err(Error::input(format!("`{name}` is not a language"))
-                .hint("write `cuda`, `opencl` or `ptx`")),
+                .hint("write `cuda`, `opencl`, `hlsl`, `brook` or `ptx`")),
         }
     }
 
@@ -33,6 +36,11 @@ impl Language {
         match () {
             _ if text.contains("__global__") => Self::Cuda,
             _ if has_line(".version") || text.contains(".entry ") => Self::Ptx,
+            _ if text.to_ascii_lowercase().contains("numthreads") && text.contains("SV_") => {
+                Self::Hlsl
+            }
+            _ if text.contains("[numthreads") => Self::Hlsl,
+            _ if text.contains("<>") || has_line("reduce void") => Self::Brook,
             _ if text.contains("__kernel") || text.contains("kernel void") => Self::OpenCl,
             _ => Self::Cuda,
         }
@@ -42,6 +50,8 @@ impl Language {
         match self {
             Self::Cuda => "cu",
             Self::OpenCl => "cl",
+            Self::Hlsl => "hlsl",
+            Self::Brook => "br",
             Self::Ptx => "ptx",
         }
     }
@@ -140,8 +150,4 @@ impl Session {
         check_nd_range(groups, items).map_err(from_toolchain)?;
         self.gpu.launch(kernel, &launch.work_dimensions(dimensions))
     }
-}
-
-pub fn pointer_to(address: u64) -> Arg {
-    driver::pointer(address).into()
 }

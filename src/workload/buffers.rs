@@ -48,6 +48,16 @@ impl Buffers {
     }
 }
 
+/// Three extents, and the channels or components.
+pub(super) fn checked_shape(shape: &[u64]) -> Result<&[u64]> {
+    let count = shape.iter().try_fold(1u64, |count, &extent| count.checked_mul(extent));
+    if (1..=4).contains(&shape.len()) && count.is_some_and(|count| count > 0) {
+        return Ok(shape);
+    }
+    Err(Error::input("a `shape` is one to four positive whole numbers")
+        .hint("write `[256]`, or `[480, 640]` for 480 rows"))
+}
+
 /// Collects the buffers that steps copy, each with where to.
 fn copied<'a>(steps: &'a [Spanned<Step>], found: &mut BTreeSet<(&'a str, &'a str)>) {
     for step in steps.iter().map(Spanned::get_ref) {
@@ -133,11 +143,13 @@ impl Workload {
             .as_ref()
             .map(|expect| Ok((expect, self.expectation(expect, spec)?.len())))
             .transpose()?;
+        let shape = spec.shape.as_deref().map(checked_shape).transpose()?;
         let len = spec
             .len
             .or(init.and_then(|(_, len)| len))
             .or(symbol.map(|(_, bytes)| bytes / size))
-            .or(expect.and_then(|(_, len)| len));
+            .or(expect.and_then(|(_, len)| len))
+            .or(shape.map(|shape| shape.iter().product()));
         let len = len.ok_or_else(|| {
             Error::input(format!("buffer `{name}` has no `len`"))
                 .hint("say how many elements it has")

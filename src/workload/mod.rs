@@ -1,5 +1,6 @@
 //! Workloads: a module, buffers, and the steps that a host program would take.
 
+mod bindings;
 mod buffers;
 mod check;
 mod contents;

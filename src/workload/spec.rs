@@ -6,7 +6,8 @@ use super::textures::Substitutes;
 use super::{Element, Number};
 use crate::{ChannelType, Filter};
 use fermisim_sim::driver::{ChannelOrder, Sampler};
-use serde::Deserialize;
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer};
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 use toml::Spanned;
@@ -46,6 +47,8 @@ pub struct Buffer {
     #[serde(rename = "type")]
     pub element: Element,
     pub len: Option<u64>,
+    /// As a stream of Brook+ or a shader's texture: height before width.
+    pub shape: Option<Vec<u64>>,
     pub symbol: Option<Spanned<String>>,
     pub init: Option<Spanned<Value<Contents>>>,
     pub expect: Option<Spanned<Value<Contents>>>,
@@ -135,7 +138,9 @@ pub struct Step {
     pub shared: Option<u32>,
     pub registers: Option<u32>,
     pub cache: Option<CachePreference>,
-    pub args: Option<Spanned<Vec<Value<Argument>>>>,
+    pub args: Option<Spanned<Vec<Given>>>,
+    pub bind: Option<BTreeMap<Spanned<String>, Given>>,
+    pub shape: Option<Vec<u64>>,
     pub textures: Option<Substitutes>,
     pub to: Option<Spanned<String>>,
     pub offset: Option<u64>,
@@ -153,12 +158,31 @@ pub enum CachePreference {
     L1,
 }
 
+/// An argument, or what is bound to a name. A list is a vector, a matrix or an array of constants.
+pub enum Given {
+    One(Value<Argument>),
+    List(Vec<Given>),
+}
+
+impl<'de> Deserialize<'de> for Given {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let written = toml::Value::deserialize(deserializer)?;
+        let given = match written.is_array() {
+            true => written.try_into().map(Self::List),
+            false => written.try_into().map(Self::One),
+        };
+        given.map_err(|error| D::Error::custom(error.message()))
+    }
+}
+
 /// The table form of a kernel argument.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Argument {
     pub buffer: Option<String>,
     pub offset: Option<u64>,
+    /// The buffer whose first word counts the elements of a shader's append or consume buffer.
+    pub counter: Option<String>,
     pub iteration: Option<i64>,
     pub bytes: Option<Vec<u8>>,
     /// The bytes that an OpenCL `__local` pointer points to.

@@ -2,11 +2,13 @@
 
 use super::buffers::{Buffer, Buffers};
 use super::images::sampler_argument;
-use super::spec::{Argument, CachePreference, Step, Value};
+use super::spec::{Argument, CachePreference, Given, Step, Value};
 use super::{Number, Workload};
+use crate::binding::{Binder, Interface};
 use crate::build_error::from_toolchain;
 use crate::{Arg, Error, Event, Gpu, Kernel, Launch, Pointer, Result, Stream};
 use std::collections::BTreeMap;
+use std::rc::Rc;
 use toml::Spanned;
 
 /// The most steps that a workload may have, counting each repetition.
@@ -14,7 +16,21 @@ const MAX_STEPS: u64 = 100_000;
 
 /// Each kind of step, with the keys that may go with it.
 const KINDS: [(&str, &[&str]); 7] = [
-    ("launch", &["grid", "block", "shared", "registers", "cache", "args", "textures", "stream"]),
+    (
+        "launch",
+        &[
+            "grid",
+            "block",
+            "shared",
+            "registers",
+            "cache",
+            "args",
+            "bind",
+            "shape",
+            "textures",
+            "stream",
+        ],
+    ),
     ("copy", &["to", "offset", "to_offset", "len", "pinned", "stream"]),
     ("memset", &["value", "offset", "len", "stream"]),
     ("event", &["stream"]),
@@ -39,8 +55,8 @@ fn check_keys(step: &Step) -> Result<()> {
         )));
     };
     let mut others = keys_of!(
-        step, stream, grid, block, shared, registers, cache, args, textures, to, offset, to_offset,
-        len, pinned, value, steps
+        step, stream, grid, block, shared, registers, cache, args, bind, shape, textures, to,
+        offset, to_offset, len, pinned, value, steps
     );
     match others.find(|key| !allowed.contains(key)) {
         Some(key) => Err(Error::input(format!("a `{kind}` step takes no `{key}`"))
@@ -49,7 +65,7 @@ fn check_keys(step: &Step) -> Result<()> {
     }
 }
 
-fn required<'a, T>(value: &'a Option<T>, key: &str, example: &str) -> Result<&'a T> {
+pub(super) fn required<'a, T>(value: &'a Option<T>, key: &str, example: &str) -> Result<&'a T> {
     value.as_ref().ok_or_else(|| {
         Error::input(format!("this step has no `{key}`")).help(format!("add `{key} = {example}`"))
     })
@@ -65,10 +81,13 @@ pub(super) fn launched(steps: &[Spanned<Step>]) -> Vec<&Spanned<String>> {
     names
 }
 
-struct Issuer<'a> {
-    workload: &'a Workload,
-    buffers: &'a Buffers,
-    gpu: &'a mut Gpu,
+pub(super) struct Issuer<'a> {
+    pub workload: &'a Workload,
+    pub buffers: &'a Buffers,
+    pub gpu: &'a mut Gpu,
+    pub binder: Binder,
+    /// Of the shaders and the kernels of Brook+, which the module is searched for once.
+    interfaces: Rc<[Interface]>,
     events: BTreeMap<&'a str, Event>,
 }
 
@@ -108,7 +127,10 @@ impl Workload {
 
     pub fn issue(&self, gpu: &mut Gpu, buffers: &Buffers) -> Result<()> {
         self.bind_textures(gpu, buffers, &BTreeMap::new())?;
-        Issuer { workload: self, buffers, gpu, events: BTreeMap::new() }.steps(&self.spec.steps, 0)
+        let interfaces = buffers.module.iter().flat_map(|it| Interface::all_in(it.ptx())).collect();
+        let (binder, events) = Default::default();
+        Issuer { workload: self, buffers, gpu, binder, interfaces, events }
+            .steps(&self.spec.steps, 0)
     }
 }
 
@@ -165,7 +187,7 @@ impl<'a> Issuer<'a> {
         self.gpu.synchronize_event(&event)
     }
 
-    fn buffer(&self, name: &str) -> Result<Buffer> {
+    pub(super) fn buffer(&self, name: &str) -> Result<Buffer> {
         self.workload.check_buffer_name(name).map(|()| self.buffers.by_name[name])
     }
 
@@ -208,22 +230,32 @@ impl<'a> Issuer<'a> {
         stream: Stream,
         iteration: u64,
     ) -> Result<()> {
+        let kernel = self.workload.kernel(name, self.buffers)?;
+        let configure = |mut launch: Launch| {
+            if let Some(registers) = step.registers {
+                launch = launch.registers(registers);
+            }
+            if step.cache == Some(CachePreference::L1) {
+                launch = launch.prefer_l1();
+            }
+            launch.shared_bytes(step.shared.unwrap_or(0)).stream(stream)
+        };
+        let interfaces = Rc::clone(&self.interfaces);
+        if let Some(interface) = interfaces.iter().find(|it| it.name() == kernel.name()) {
+            return self.launch_bound((&kernel, interface), step, (stream, iteration), &configure);
+        } else if step.bind.is_some() || step.shape.is_some() {
+            return Err(Error::input("`bind` is for HLSL, and `shape` for Brook+")
+                .hint("this kernel takes `grid`, `block` and `args`"));
+        }
         let grid = self.dimensions(required(&step.grid, "grid", "[64]")?)?;
         let block = self.dimensions(required(&step.block, "block", "[256]")?)?;
         let module = self.workload.spec.module.as_ref().map_or("", |module| module.get_ref());
-        let mut launch =
-            Launch::new(grid, block).shared_bytes(step.shared.unwrap_or(0)).stream(stream);
+        let mut launch = configure(Launch::new(grid, block));
         if fermisim_toolchain::compiler::is_opencl(module.as_ref()) {
             fermisim_toolchain::compiler::check_nd_range(grid, block).map_err(from_toolchain)?;
             let sizes = [&step.grid, &step.block].into_iter().flatten();
             let written = sizes.filter_map(|size| size.get_ref().as_array()).map(Vec::len);
             launch = launch.work_dimensions(written.max().unwrap_or(1) as u32);
-        }
-        if let Some(registers) = step.registers {
-            launch = launch.registers(registers);
-        }
-        if step.cache == Some(CachePreference::L1) {
-            launch = launch.prefer_l1();
         }
         let at_args = |error: Error| match &step.args {
             Some(args) if error.kind() == crate::ErrorKind::Input => self.workload.at(args, error),
@@ -235,14 +267,14 @@ impl<'a> Issuer<'a> {
         if let Some(substitutes) = &step.textures {
             self.workload.bind_textures(self.gpu, self.buffers, substitutes)?;
         }
-        self.gpu.launch(&self.workload.kernel(name, self.buffers)?, &launch).map_err(at_args)?;
+        self.gpu.launch(&kernel, &launch).map_err(at_args)?;
         if step.textures.is_some() {
             self.workload.bind_textures(self.gpu, self.buffers, &BTreeMap::new())?;
         }
         Ok(())
     }
 
-    fn dimensions(&self, written: &Spanned<toml::Value>) -> Result<[u32; 3]> {
+    pub(super) fn dimensions(&self, written: &Spanned<toml::Value>) -> Result<[u32; 3]> {
         let listed = written
             .get_ref()
             .as_array()
@@ -263,7 +295,11 @@ impl<'a> Issuer<'a> {
         extent(buffer, offset, None).map(|(offset, _)| buffer.device.offset(offset))
     }
 
-    fn argument(&self, written: &Value<Argument>, iteration: u64) -> Result<Arg> {
+    pub(super) fn argument(&self, given: &Given, iteration: u64) -> Result<Arg> {
+        let Given::One(written) = given else {
+            return Err(Error::input("an argument cannot be a list")
+                .hint("write a vector as `{ fields = [{ f32 = 1.0 }, { f32 = 2.0 }] }`"));
+        };
         Ok(match written {
             Value::Number(Number::Integer(value)) => Arg::Integer(*value),
             Value::Number(Number::Float(value)) => Arg::Float(*value),
@@ -274,7 +310,9 @@ impl<'a> Issuer<'a> {
 
     fn table_argument(&self, table: &Argument, iteration: u64) -> Result<Arg> {
         let kinds = keys_of!(table, buffer, iteration, bytes, fields, local, image, sampler);
-        let is_one_kind = kinds.count() == 1 && (table.offset.is_none() || table.buffer.is_some());
+        let is_one_kind = kinds.count() == 1
+            && table.counter.is_none()
+            && (table.offset.is_none() || table.buffer.is_some());
         Ok(match Some(table).filter(|_| is_one_kind) {
             Some(Argument { buffer: Some(name), offset, .. }) => {
                 self.pointer(name, *offset)?.into()

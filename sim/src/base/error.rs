@@ -98,7 +98,8 @@ impl Error {
         Self::new(ErrorKind::Input, message)
     }
 
-    pub(crate) fn refused(message: impl Into<String>) -> Self {
+    #[doc(hidden)]
+    pub fn refused(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Refused, message)
     }
 

@@ -10,6 +10,7 @@ pub use super::services::ServicesUsed;
 pub use crate::device::{ALIGNMENT, MOST_PITCH, attribute};
 pub use crate::device::{ChannelOrder, ImageFormat, Sampler};
 pub use crate::device::{TRY_WHAT_IF, WHAT_IF, registers_that_fit};
+pub use crate::kernel::ConstantSource;
 pub use crate::memory::{AddressSpace, Advice, HostBacking, ProcessMemory, SharedPages};
 pub use crate::report::{History, Launched, Totals};
 pub use crate::trace::{CopyKind, StreamKind};

@@ -3,10 +3,10 @@
 use super::Gpu;
 use super::arguments::Arg;
 use super::streams::Stream;
-use crate::base::{Cause, Dim3, Error, Result};
+use crate::base::{Cause, Dim3, Error, Pointer, Result};
 use crate::device::{BlockResources, Device, Limiter, TRY_WHAT_IF, Texture};
 use crate::device::{occupancy, registers_that_fit};
-use crate::kernel::{ConstantBuffer, Grid, Kernel};
+use crate::kernel::{ConstantBuffer, ConstantSource, Grid, Kernel, Module};
 use crate::trace::{LaunchCall, Replay, Tracing};
 use std::sync::Arc;
 
@@ -95,6 +95,14 @@ impl Launch {
     #[doc(hidden)]
     pub fn cooperative(self, barrier: u64) -> Self {
         Self { barrier, ..self }
+    }
+
+    /// Gives the module's constant variable at `symbol` other bytes, for this launch alone.
+    #[doc(hidden)]
+    pub fn constants(mut self, module: &Module, symbol: Pointer, source: ConstantSource) -> Self {
+        let offset = symbol.address() - module.0.constants;
+        self.constant_buffers.push(ConstantBuffer { source, offset });
+        self
     }
 
     /// Sets the stream.

@@ -5,7 +5,7 @@ use super::arguments::Arg;
 use super::launch::Launch;
 use crate::base::{Error, Result};
 use crate::device::Texture;
-use crate::kernel::{Bindings, ConstantBuffer, Kernel};
+use crate::kernel::{Bindings, ConstantBuffer, ConstantSource, Kernel};
 use crate::memory::GlobalMemory;
 use fermisim_isa::limits::CONSTANT_BYTES;
 use fermisim_isa::machine::{Parameter, Space};
@@ -126,7 +126,8 @@ impl Launch {
                 ))
                 .hint("declare the parameter `__global const`"));
             }
-            self.constant_buffers.push(ConstantBuffer { address, bytes, offset });
+            let source = ConstantSource::Memory { address, bytes };
+            self.constant_buffers.push(ConstantBuffer { source, offset });
             *arg = Arg::Integer(offset.into());
         }
         Ok(())

@@ -19,6 +19,12 @@ pub struct Kernel {
 }
 
 impl Kernel {
+    /// The module that it is in.
+    #[doc(hidden)]
+    pub fn module(&self) -> &Module {
+        &self.module
+    }
+
     /// Where accesses that miss by a little are noted, if they are forgiven.
     pub(crate) fn strays(&self) -> Option<&Strays> {
         self.module.0.strays.as_deref()

@@ -47,13 +47,18 @@ pub struct Grid {
     pub watched: Vec<bool>,
 }
 
-/// A buffer that is copied into constant memory when the launch starts.
-#[derive(Clone, Copy, Debug)]
+/// Bytes that are copied into constant memory when the launch starts.
+#[derive(Clone, Debug)]
 pub struct ConstantBuffer {
-    pub address: u64,
-    pub bytes: u64,
-    /// Where it goes in constant memory.
+    pub source: ConstantSource,
+    /// Where they go in constant memory.
     pub offset: u64,
+}
+
+#[derive(Clone, Debug)]
+pub enum ConstantSource {
+    Memory { address: u64, bytes: u64 },
+    Bytes(Arc<[u8]>),
 }
 
 impl Grid {
@@ -66,8 +71,13 @@ impl Grid {
                 memory.range(module.constants, module.parsed.constant_bytes().into())?.to_vec();
         }
         for buffer in &self.constant_buffers {
-            self.constant_memory.resize(buffer.offset as usize, 0);
-            self.constant_memory.extend_from_slice(memory.range(buffer.address, buffer.bytes)?);
+            let bytes = match buffer.source {
+                ConstantSource::Memory { address, bytes } => &*memory.range(address, bytes)?,
+                ConstantSource::Bytes(ref bytes) => bytes,
+            };
+            let place = buffer.offset as usize..buffer.offset as usize + bytes.len();
+            self.constant_memory.resize(place.end.max(self.constant_memory.len()), 0);
+            self.constant_memory[place].copy_from_slice(bytes);
         }
         for texture in self.textures.bound() {
             // One whose memory has been freed is a fault only if the kernel reads it.

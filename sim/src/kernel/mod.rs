@@ -16,7 +16,7 @@ mod timing;
 pub use bindings::{Bindings, SURFACE_ACCESS_BYTES};
 pub use code::Code;
 pub use compiled::Kernel;
-pub use grid::{ConstantBuffer, Grid};
+pub use grid::{ConstantBuffer, ConstantSource, Grid};
 pub use lines::Line;
 pub use module::{Loaded, Module};
 pub use names::demangle;

@@ -49,6 +49,12 @@ impl Module {
         self.0.parsed.kernel_names().collect()
     }
 
+    /// Its text.
+    #[doc(hidden)]
+    pub fn ptx(&self) -> &str {
+        &self.0.source.text
+    }
+
     /// Keeps the source that the PTX calls `name`, for reports and the debugger.
     #[doc(hidden)]
     pub fn keep_source(&self, name: &str, text: &str) {

@@ -19,6 +19,19 @@ impl Interface {
         }
     }
 
+    pub fn constant_names(&self) -> Vec<&str> {
+        match self {
+            Self::Shader(shader) => {
+                let members = shader.constant_buffers.iter().flat_map(|buffer| &buffer.members);
+                members.map(|member| member.name.as_str()).collect()
+            }
+            Self::Brook(kernel) => {
+                let constants = kernel.parameters.iter().filter(|it| it.role == Role::Constant);
+                constants.map(|constant| constant.name.as_str()).collect()
+            }
+        }
+    }
+
     /// JSON with single quotes fits into a string of PTX.
     pub(super) fn pragma(&self) -> String {
         let json = serde_json::to_string(self).expect("it has no map");
@@ -58,19 +71,25 @@ pub enum ResourceKind {
     Buffer {
         element_bytes: u32,
         is_typed: bool,
+        /// The type of all of an element's scalars, if they have one.
+        scalar: Option<Scalar>,
     },
     /// A pointer to the counter of the buffer that has the same name.
     Counter {
         counts_down: bool,
     },
-    /// An image, and four words: width, height, depth or layers, and a row's words. One that the
-    /// shader reads and writes is a pointer instead, to texels of so many `words`.
-    Texture {
-        coordinates: u32,
-        is_float: bool,
-        words: Option<u32>,
-    },
+    /// An image, and four words: width, height, depth or layers, and a row's words.
+    Texture(TextureKind),
     Sampler,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct TextureKind {
+    pub coordinates: u32,
+    pub is_layered: bool,
+    pub is_float: bool,
+    /// One that the shader reads and writes is no image, but a pointer to texels of so many words.
+    pub words: Option<u32>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -172,7 +172,15 @@ impl Function<'_> {
         };
         let (is_read_only, is_coherent) = (is(Decoration::NonWritable), is(Decoration::Coherent));
         let space = if is_read_only { Space::ReadOnly } else { self.writable_space(is_coherent) };
+        let scalars = match &shape {
+            Shape::Structure(parts) if let [(_, Shape::List { element, .. })] = &parts[..] => {
+                element.scalars()
+            }
+            _ => Vec::new(),
+        };
+        let is_only = |first: &_| scalars.iter().all(|(_, other)| other == first);
         let kind = ResourceKind::Buffer {
+            scalar: scalars.first().map(|first| first.1).filter(is_only),
             element_bytes: 4 * shape.stride(Packing::Tight),
             is_typed: false,
         };

@@ -2,7 +2,7 @@
 //! shader both reads and writes it: the texture cache would miss those writes, so it is then plain
 //! memory, as a typed buffer is.
 
-use super::super::interface::{ResourceKind, Scalar};
+use super::super::interface::{ResourceKind, Scalar, TextureKind};
 use super::function::{Function, Value};
 use super::memory::{Pointer, Space};
 use super::module::Operands;
@@ -103,12 +103,20 @@ impl Function<'_> {
             (false, false) => format!("__read_only {image} {name}"),
         };
         if is_buffer {
-            let kind = ResourceKind::Buffer { element_bytes: 4 * words, is_typed: true };
+            let kind = ResourceKind::Buffer {
+                element_bytes: 4 * words,
+                is_typed: true,
+                scalar: Some(scalar),
+            };
             self.add_resource(own_name, kind, format!("{first}, uint {name}_count"));
         } else {
             let (coordinates, is_float) = (extents.len() as u32, scalar == Scalar::Float);
-            let kind =
-                ResourceKind::Texture { coordinates, is_float, words: is_memory.then_some(words) };
+            let kind = ResourceKind::Texture(TextureKind {
+                is_layered,
+                coordinates,
+                is_float,
+                words: is_memory.then_some(words),
+            });
             self.add_resource(own_name, kind, format!("{first}, uint4 {name}_size"));
         }
         Ok(Value::Texture(Rc::new(Texture {

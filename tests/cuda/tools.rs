@@ -89,6 +89,11 @@ pub fn pocl() {
     install(CHECK, "pocl-opencl-icd ocl-icd-opencl-dev");
 }
 
+/// Installs what compiles HLSL.
+pub fn glslang() {
+    install("command -v glslangValidator && command -v spirv-opt", "glslang-tools spirv-tools");
+}
+
 /// Installs Mesa, GLUT, and an X server that needs no screen.
 pub fn opengl() {
     const CHECK: &str = "ls /usr/include/EGL/egl.h /usr/include/GL/glut.h /usr/bin/xvfb-run /usr/bin/xauth \

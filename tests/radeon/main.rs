@@ -5,6 +5,8 @@ mod common;
 #[path = "../cuda/tools.rs"]
 mod tools;
 
+mod brook;
 mod engine;
+mod hlsl;
 mod lockstep;
 mod refusals;

@@ -52,11 +52,35 @@ impl<'r, 'a> Rewriter<'r, 'a> {
         self.kernel.parameters.iter().find(|parameter| parameter.name.text == name)
     }
 
+    fn type_of(&self, name: &str) -> Option<&'r str> {
+        let parameter = self.parameter(name).map(|parameter| &parameter.ty);
+        parameter.or_else(|| self.kernel.local_type(name)).map(String::as_str)
+    }
+
     /// The new text for what `tokens` start with, and how many of them that is.
     fn first(&mut self, tokens: &[Token<'a>], depth: usize) -> Result<(String, usize)> {
         let (token, next) = (tokens[0], text_at(tokens, 1));
         let callee = self.declarations.kernels.iter().find(|kernel| kernel.name.text == token.text);
         Ok(match (token.text, next, self.parameter(token.text)) {
+            (name, "=", _)
+                if text_at(tokens, 2) != "="
+                    && let Some(ty) = self.narrowed_to(name, &tokens[..value_end(tokens)?]) =>
+            {
+                let end = value_end(tokens)?;
+                let (target, value) =
+                    (self.all(&tokens[..1], depth)?, self.all(&tokens[2..end], depth)?);
+                (format!("{} = __brook_to_{ty}({value})", target.trim_start()), end)
+            }
+            (name, ".", _)
+                if let swizzle @ ("x" | "xx" | "xxx" | "xxxx") = text_at(tokens, 2)
+                    && let Some((scalar, _, 1)) = self.type_of(name).and_then(vector) =>
+            {
+                let value = self.all(&tokens[..1], depth)?;
+                match swizzle.len() {
+                    1 => (value.trim_start().into(), 3),
+                    count => (format!("(({scalar}{count})({}))", value.trim_start()), 3),
+                }
+            }
             (_, "[", Some(array @ Parameter { role: Role::Gather | Role::Scatter, .. })) => {
                 self.element(array, tokens, depth)?
             }
@@ -94,6 +118,20 @@ impl<'r, 'a> Rewriter<'r, 'a> {
             (_, "(", _) if let Some(callee) = callee => self.call(callee, tokens, depth)?,
             _ => (name_of(token), 1),
         })
+    }
+
+    /// A vector that is assigned to a shorter one loses its last components, as in Cg. Returns the type of
+    /// the variable `name`, if its `assignment` may need that.
+    fn narrowed_to(&mut self, name: &str, assignment: &[Token<'a>]) -> Option<&'r str> {
+        let ty = self.type_of(name)?;
+        let has_place = assignment.iter().any(|token| matches!(token.text, "indexof" | "instance"));
+        let (scalar, _, count) = vector(ty)?;
+        let is_list = text_at(assignment, 2) == "{";
+        if is_list || !(matches!(count, 2 | 3) || (count == 1 && has_place)) {
+            return None;
+        }
+        self.casts.insert(scalar);
+        Some(ty)
     }
 
     /// As in `array[place]` or `array[y][x]`.
@@ -177,6 +215,18 @@ fn operand_end(tokens: &[Token<'_>], mut at: usize) -> Result<usize> {
             "(" | "[" => at = closing(tokens, at)? + 1,
             "." => at += 2,
             _ => return Ok(at.min(tokens.len())),
+        }
+    }
+}
+
+/// Where the value ends that is assigned at the start of `tokens`.
+fn value_end(tokens: &[Token<'_>]) -> Result<usize> {
+    let mut at = 2;
+    loop {
+        match text_at(tokens, at) {
+            "(" | "[" | "{" => at = closing(tokens, at)? + 1,
+            ";" | "," | ")" | "]" | "}" | "" => return Ok(at.min(tokens.len())),
+            _ => at += 1,
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::super::interface::Role;
 use super::super::tokens::{Token, closing, split, text_at};
 use crate::Result;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 const SCALARS: [(&str, u32); 8] = [
     ("float", 4),
@@ -28,6 +28,8 @@ pub struct Kernel<'a> {
     pub parameters: Vec<Parameter<'a>>,
     /// With its braces.
     pub body: &'a [Token<'a>],
+    /// The types of its variables that are numbers or vectors. `None` for a name with several.
+    locals: BTreeMap<&'a str, Option<String>>,
 }
 
 struct Structure<'a> {
@@ -65,6 +67,32 @@ fn type_name(words: &[Token<'_>]) -> String {
     }
 }
 
+/// Finds each `type name` and each `, name` that follows in its statement.
+fn local_types<'a>(body: &[Token<'a>]) -> BTreeMap<&'a str, Option<String>> {
+    let (mut locals, mut declaring, mut depth) = (BTreeMap::new(), None, 0);
+    for window in body.windows(3) {
+        let [earlier, before, token] = [0, 1, 2].map(|at| window[at].text);
+        match before {
+            "(" | "[" | "{" => depth += 1,
+            ")" | "]" | "}" => depth -= 1,
+            ";" => declaring = None,
+            _ => {}
+        }
+        if !window[2].is_name() {
+            continue;
+        } else if vector(before).is_some() {
+            declaring = Some((type_name(&window[usize::from(earlier != "unsigned")..2]), depth));
+        } else if before != "," {
+            continue;
+        }
+        if let Some((ty, _)) = declaring.as_ref().filter(|(_, at)| *at == depth) {
+            let known: &mut Option<String> = locals.entry(token).or_insert(Some(ty.clone()));
+            known.take_if(|known| known != ty);
+        }
+    }
+    locals
+}
+
 impl<'a> Parameter<'a> {
     fn parse(tokens: &[Token<'a>]) -> Result<Self> {
         let (words, rest) =
@@ -96,6 +124,10 @@ impl<'a> Parameter<'a> {
 }
 
 impl Kernel<'_> {
+    pub fn local_type(&self, name: &str) -> Option<&String> {
+        self.locals.get(name)?.as_ref()
+    }
+
     /// Any other is only for kernels to call.
     pub fn can_be_launched(&self) -> bool {
         let is_result = |parameter: &Parameter<'_>| {
@@ -132,6 +164,7 @@ impl<'a> Declarations<'a> {
                         result: type_name(&tokens[at + 1..next - 1]),
                         parameters: parameters.map(Parameter::parse).collect::<Result<_>>()?,
                         body: &tokens[close + 1..=end],
+                        locals: local_types(&tokens[close..=end]),
                     }));
                     end + 1
                 }

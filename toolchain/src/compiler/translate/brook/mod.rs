@@ -9,7 +9,7 @@ use super::tokens::tokens;
 use super::{KERNEL_PREFIX, Translation};
 use crate::{Error, Result};
 use body::{Rewriter, name_of};
-use declarations::{Declarations, Kernel, Parameter};
+use declarations::{Declarations, Kernel, Parameter, vector};
 use std::collections::BTreeSet;
 use std::path::Path;
 
@@ -112,7 +112,8 @@ fn mapping_kernel(kernel: &Kernel<'_>, resizes: bool) -> String {
             }
             Role::Input => format!(", __brook_load_{ty}({name}, __index), __at"),
             Role::Output | Role::Reduction => {
-                before += &format!("{ty} {name}__value = {{0}}; ");
+                let zero = if vector(ty).is_some() { "0" } else { "{}" };
+                before += &format!("{ty} {name}__value = {zero}; ");
                 after += &format!("__brook_store_{ty}({name}, __index, {name}__value); ");
                 format!(", &{name}__value")
             }

@@ -27,7 +27,13 @@ __BROOK int __brook_scatter(int4 shape, int4 at) { return __brook_index(shape, a
 #define __BROOK_CAST(to, from, n)                                                                  \
   __BROOK to##n __brook_to_##to##n(from##n value) { return convert_##to##n(value); }               \
   __BROOK to##n __brook_to_##to##n(from value) { return (to)value; }
-#define __BROOK_CASTS(to, from) __BROOK_CAST(to, from, 2) __BROOK_CAST(to, from, 3) __BROOK_CAST(to, from, 4)
+#define __BROOK_CASTS(to, from)                                                                    \
+  __BROOK_CAST(to, from, 2) __BROOK_CAST(to, from, 3) __BROOK_CAST(to, from, 4)                    \
+  __BROOK to __brook_to_##to(from value) { return (to)value; }                                     \
+  __BROOK to __brook_to_##to(from##4 value) { return (to)value.x; }                                \
+  __BROOK to##2 __brook_to_##to##2(from##3 value) { return convert_##to##2(value.xy); }            \
+  __BROOK to##2 __brook_to_##to##2(from##4 value) { return convert_##to##2(value.xy); }            \
+  __BROOK to##3 __brook_to_##to##3(from##4 value) { return convert_##to##3(value.xyz); }
 
 #define __BROOK_FUNCTIONS(type)                                                                    \
   __BROOK type __brook_abs(type x) { return fabs(x); }                                             \

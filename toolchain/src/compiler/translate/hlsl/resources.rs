@@ -1,6 +1,7 @@
 //! A shader's variables. Its resources become the kernel's parameters, in the order of their first use.
 
 use super::super::interface::{ConstantBuffer, Member, Resource, ResourceKind};
+use super::dialect::BITS;
 use super::function::{Function, Value};
 use super::memory::{Pointer, Space, to_words};
 use super::module::Operands;
@@ -155,7 +156,13 @@ impl Function<'_> {
     fn buffer(&mut self, it: &Instruction) -> Result<Pointer> {
         let (id, ty) = (it.result_id.unwrap_or(0), self.module.pointee(it).result_id.unwrap_or(0));
         let (name, shape) = (self.module.name(id, None), self.held_shape(it, Packing::Tight)?);
-        if let Some(name) = name.strip_suffix(COUNTER) {
+        if name.starts_with(BITS) {
+            let declaration = format!(" uint {BITS}[2], {BITS}_count = 1;");
+            if !self.prologue.contains(&declaration) {
+                self.prologue += &declaration;
+            }
+            return Ok(Pointer::new(BITS.into(), Space::Private, shape));
+        } else if let Some(name) = name.strip_suffix(COUNTER) {
             let space = Space::Counter(self.shader.resources.len());
             self.add_resource(
                 name,

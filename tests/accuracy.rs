@@ -9,6 +9,8 @@ use serde_json::Value;
 const FITTED_ERROR: f64 = 0.025;
 const PREDICTED_ERROR: f64 = 0.085;
 const WHOLE_KERNEL_ERROR: f64 = 0.10;
+const RADEON_MICROBENCHMARK_ERROR: f64 = 0.10;
+const RADEON_WHOLE_KERNEL_ERROR: f64 = 0.35;
 /// A row that is further off needs a `cause`.
 const UNEXPLAINED_ERROR: f64 = 0.4;
 
@@ -28,6 +30,8 @@ fn the_error_has_not_grown_and_the_page_is_current() {
         ("fitted", FITTED_ERROR),
         ("predicted", PREDICTED_ERROR),
         ("predicted_whole_kernels", WHOLE_KERNEL_ERROR),
+        ("radeon_microbenchmarks", RADEON_MICROBENCHMARK_ERROR),
+        ("radeon_whole_kernels", RADEON_WHOLE_KERNEL_ERROR),
     ] {
         let error = summary[group]["mean_absolute_error"].as_f64().unwrap();
         assert!(error <= ceiling, "the error of `{group}` has grown to {error}");

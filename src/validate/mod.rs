@@ -51,6 +51,8 @@ pub struct Row<'a> {
     pub kind: Kind,
     pub fitted: Option<&'a str>,
     pub whole_kernel: bool,
+    #[serde(skip)]
+    pub is_radeon: bool,
     pub source: &'a str,
     pub note: Option<&'a str>,
     pub cause: Option<&'a str>,
@@ -80,6 +82,7 @@ impl<'a> Task<'a> {
             kind: if measurement.fitted.is_some() { Kind::Fitted } else { Kind::Predicted },
             fitted: measurement.fitted.as_deref(),
             whole_kernel: series.whole,
+            is_radeon: self.device.is_radeon(),
             source: &series.source,
             note: series.note.as_deref(),
             cause: measurement.cause.as_deref(),

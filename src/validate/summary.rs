@@ -25,9 +25,12 @@ pub struct Ladder<'a> {
 #[derive(Serialize)]
 pub struct Summary<'a> {
     pub boards: usize,
+    /// These three are of NVIDIA's boards.
     pub fitted: Group,
     pub predicted: Group,
     pub predicted_whole_kernels: Group,
+    pub radeon_microbenchmarks: Group,
+    pub radeon_whole_kernels: Group,
     pub ladders: Vec<Ladder<'a>>,
 }
 
@@ -71,11 +74,13 @@ impl<'a> Summary<'a> {
         let boards: BTreeSet<_> = rows.iter().map(|row| row.device.split('-').next()).collect();
         Self {
             boards: boards.len(),
-            fitted: group(rows, |row| row.kind == Kind::Fitted),
-            predicted: group(rows, |row| row.kind == Kind::Predicted),
+            fitted: group(rows, |row| !row.is_radeon && row.kind == Kind::Fitted),
+            predicted: group(rows, |row| !row.is_radeon && row.kind == Kind::Predicted),
             predicted_whole_kernels: group(rows, |row| {
-                row.kind == Kind::Predicted && row.whole_kernel
+                !row.is_radeon && row.kind == Kind::Predicted && row.whole_kernel
             }),
+            radeon_microbenchmarks: group(rows, |row| row.is_radeon && !row.whole_kernel),
+            radeon_whole_kernels: group(rows, |row| row.is_radeon && row.whole_kernel),
             ladders: by_series(rows).filter(|rows| rows[0].series.ladder).map(ladder).collect(),
         }
     }
@@ -86,6 +91,8 @@ impl<'a> Summary<'a> {
             ("Fitted", &self.fitted),
             ("Predicted", &self.predicted),
             ("Predicted: whole kernels and programs", &self.predicted_whole_kernels),
+            ("Radeon: microbenchmarks, some of them fitted", &self.radeon_microbenchmarks),
+            ("Radeon: whole kernels, all predicted", &self.radeon_whole_kernels),
         ];
         let share = |error: Option<f64>| format!("{:.1}%", 100.0 * error.unwrap_or(0.0));
         let mut table = Vec::new();

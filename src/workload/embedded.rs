@@ -45,8 +45,15 @@ pub fn source_to_compile(module: &Path, ptx: &str, build: &BuildOptions) -> Opti
     (is_example(module, ptx) && source.is_file() && is_stale()).then_some(source)
 }
 
-/// An example's workload and any other of its module, the files that it names, and their source.
+/// An example's workload and any other of its module, the files that it names, and their source. Or
+/// the files of a folder, which holds examples that need a compiler.
 pub fn files_of(name: &str) -> Result<Vec<(&'static str, &'static [u8])>> {
+    if let Some(folder) = EXAMPLES.get_dir(name) {
+        let files = folder.files();
+        return Ok(files
+            .filter_map(|it| Some((it.path().file_name()?.to_str()?, it.contents())))
+            .collect());
+    }
     let workload = format!("{name}.toml");
     let text = String::from_utf8_lossy(file(&workload).ok_or_else(|| unknown(name))?);
     let module = text.lines().find(|line| line.starts_with("module"));

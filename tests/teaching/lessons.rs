@@ -21,7 +21,7 @@ fn check_page(page: &str) -> usize {
                 quoted.lines().filter_map(|line| line.strip_prefix("(fermisim) ")).collect();
             folder.write("typed", script.join("\n"));
             let typed = if script.is_empty() { "" } else { "--script typed" };
-            let output = folder.run(&format!("{command} {typed}")).succeeded().stdout;
+            let output = tools::run(&folder, &format!("{command} {typed}")).succeeded().stdout;
             let mut lines = output.lines().map(squeezed);
             for line in quoted.lines().map(squeezed).filter(|line| !line.is_empty() && line != "…")
             {
@@ -50,11 +50,12 @@ fn check_page(page: &str) -> usize {
 
 #[test]
 fn the_pages_quote_what_their_commands_print() {
+    tools::glslang();
     let docs = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs");
     let lessons = docs.join("lessons").read_dir().unwrap().map(|entry| entry.unwrap().path());
     let is_page = |path: &Path| !path.ends_with("README.md") && !path.ends_with("notebook.ipynb");
     let mut pages: Vec<_> = lessons.filter(|path| is_page(path)).collect();
-    assert_eq!(pages.len(), 11);
+    assert_eq!(pages.len(), 12);
     pages.extend(["findings.md", "report.md", "debugger.md"].map(|name| docs.join(name)));
     pages
         .par_iter()

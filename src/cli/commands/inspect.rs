@@ -41,8 +41,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         false => workload::read_module(&arguments.module, &build)?,
     };
     let module = Gpu::with_options(&device, &options)?.load(&file_name, &ptx)?;
-    let names =
-        arguments.kernel.as_deref().map_or_else(|| module.kernel_names(), |name| vec![name]);
+    let names = arguments
+        .kernel
+        .as_deref()
+        .map_or_else(|| crate::binding::kernel_names(&module), |name| vec![name]);
     let kernels: Vec<Kernel> =
         names.into_iter().map(|name| module.kernel(name)).collect::<Result<_>>()?;
     if arguments.json {

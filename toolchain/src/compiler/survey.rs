@@ -22,6 +22,8 @@ pub enum Part {
     Cub,
     Make,
     CMake,
+    Glslang,
+    SpirvTools,
 }
 
 /// Where a part is, and its version if it says.
@@ -61,6 +63,8 @@ impl Survey {
             Part::Cub => header("cub/version.cuh"),
             Part::Make => program("make".as_ref()),
             Part::CMake => program("cmake".as_ref()),
+            Part::Glslang => program("glslangValidator".as_ref()),
+            Part::SpirvTools => program("spirv-opt".as_ref()),
         }
     }
 

@@ -29,7 +29,7 @@ pub struct Arguments {
 }
 
 /// Each part, its name, whether no CUDA program builds without it, and what it is for.
-const PARTS: [(Part, &str, bool, &str); 10] = [
+const PARTS: [(Part, &str, bool, &str); 12] = [
     (Part::Clang, "clang", true, "compiling CUDA and OpenCL"),
     (Part::CppLibrary, "C++ library", true, "compiling CUDA"),
     (Part::Linker, "ld", true, "linking programs"),
@@ -40,6 +40,8 @@ const PARTS: [(Part, &str, bool, &str); 10] = [
     (Part::Cub, "CUB", false, "Thrust, and programs that include it"),
     (Part::Make, "make", false, "Makefiles"),
     (Part::CMake, "cmake", false, "CMake projects"),
+    (Part::Glslang, "glslang", false, "HLSL"),
+    (Part::SpirvTools, "spirv-opt", false, "HLSL"),
 ];
 
 #[derive(Serialize)]

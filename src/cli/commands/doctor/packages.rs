@@ -60,6 +60,9 @@ impl Manager {
             (Part::Thrust | Part::Cub, _) => return None,
             (Part::Make, _) => "make",
             (Part::CMake, _) => "cmake",
+            (Part::Glslang, Apt) => "glslang-tools",
+            (Part::Glslang, _) => "glslang",
+            (Part::SpirvTools, _) => "spirv-tools",
         };
         Some(name.to_owned())
     }

@@ -101,7 +101,8 @@ fn function_formula(function: GlslStd450Op) -> Option<&'static str> {
         SmoothStep => {
             "({ float t = fmin(fmax((C - A) / (B - A), 0.0f), 1.0f); t * t * (3 - 2 * t); })"
         }
-        Fma => "fma(A, B, C)",
+        // `spirv-opt` makes one of any product and sum. Only a board that can fuse them should.
+        Fma => "(A * B + C)",
         FindILsb => "A ? 31 - clz(A & -A) : ~0u",
         FindUMsb => "31 - clz(A)",
         FindSMsb => "31 - clz((int)A < 0 ? ~A : A)",

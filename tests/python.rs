@@ -1,5 +1,9 @@
 //! Installs the Python package in a virtual environment, and runs its tests there.
 
+mod common;
+#[path = "cuda/tools.rs"]
+mod tools;
+
 use std::path::Path;
 use std::process::Command;
 
@@ -13,6 +17,8 @@ fn run(command: &mut Command) {
 
 #[test]
 fn the_package_passes_its_tests() {
+    tools::clang();
+    tools::glslang();
     let environment = Path::new(env!("CARGO_TARGET_TMPDIR")).join("python");
     let tool = |name: &str| Command::new(environment.join("bin").join(name));
     run(Command::new("python3").args(["-m", "venv"]).arg(&environment));

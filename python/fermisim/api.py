@@ -14,8 +14,8 @@ from .errors import (
 )
 from .gpu import Gpu
 from .kernels import Kernel
-from .modules import Module
 from .magic import load_ipython_extension
+from .modules import Module
 from .records import Record
 from .report import Report
 from .streams import Event, Stream

@@ -23,7 +23,9 @@ class BoundKernel(Kernel):
         if isinstance(value, bytes | np.void):
             return {"bytes": bytes(value)}
         if isinstance(value, Mapping) and value.keys() == {"buffer", "counter"}:
-            array, counter = (self._given(name, value[key], copies) for key in ("buffer", "counter"))
+            array, counter = (
+                self._given(name, value[key], copies) for key in ("buffer", "counter")
+            )
             match array, counter:
                 case {"array": described}, {"array": (address, size, _, _)} if size:
                     return {"counted": (described, address)}

@@ -185,3 +185,51 @@ fn arithmetic_follows_direct3d() {
         buffers.o = { type = 'i32', expect.values = [7, -3, -1, 2, -10, 2, -1, 10, 0x4700, 0, 0x3fd80000, 11, 2] }";
     passes(shader, workload);
 }
+
+/// Each expression, of `a` = (1 2; 3 4), `b` = (5 6; 7 8) and their constant twins, has its value.
+fn computes(cases: &[(&str, f32)]) {
+    let stores: String =
+        cases.iter().enumerate().map(|(at, (text, _))| format!("o[{at}] = {text};\n")).collect();
+    let shader = format!(
+        "RWStructuredBuffer<float> o; StructuredBuffer<float> i;
+        static const float2x2 A = {{1, 2, 3, 4}}, B = {{5, 6, 7, 8}};
+        static const float2x2 SQUARE = mul(A, A);
+        float2x2 product(float2x2 x, float2x2 y) {{ return mul(x, y); }}
+        float2x2 scaled(float2x2 x, float2x2 y) {{ x *= y; return x; }}
+        [numthreads(1, 1, 1)] void k() {{
+          float2x2 a = {{i[1], i[2], i[3], i[4]}}, b = {{i[5], i[6], i[7], i[8]}};
+          {stores}
+        }}"
+    );
+    let values: Vec<f32> = cases.iter().map(|&(_, value)| value).collect();
+    let workload = format!(
+        "steps = [{{ launch = 'k', grid = 1, bind = {{ o = 'o', i = 'i' }} }}]
+        buffers.i = {{ type = 'f32', len = 9, init = 'iota' }}
+        buffers.o = {{ type = 'f32', expect.values = {values:?} }}"
+    );
+    passes(&shader, &workload);
+}
+
+#[test]
+fn only_mul_is_a_product_of_matrices() {
+    computes(&[
+        ("(a * b)[0][1]", 12.0),
+        ("scaled(a, b)[0][1]", 12.0),
+        ("mul(a, b)[0][1]", 22.0),
+        ("product(a, b)[0][1]", 22.0),
+        ("mul(a * b,\n b)[0][1]", 126.0),
+        ("(mul(a, b) * b)[0][1]", 132.0),
+        ("(a * mul(a, b))[0][1]", 44.0),
+        ("mul(a, mul(a, b))[0][1]", 122.0),
+        ("((A + B) * (B - A))[0][1]", 32.0),
+        ("(float2x2(1, 2, 3, 4) * float2x2(5, 6, 7, 8))[0][1]", 12.0),
+        ("SQUARE[0][1]", 10.0),
+        ("mul(2, b)[0][1] + mul(uint2(1, 2), uint2(3, 4))", 23.0),
+        ("mul(float2x3(1, 2, 3, 4, 5, i[6]), float3x2(1, 2, 3, 4, 5, 6))[1][1]", 64.0),
+    ]);
+}
+
+#[test]
+fn lit_raises_to_its_exponent() {
+    computes(&[("lit(i[1], i[2], i[3]).z", 8.0), ("lit(-i[1], i[2], i[3]).z", 0.0)]);
+}

@@ -19,6 +19,11 @@ impl Token<'_> {
         self.text.starts_with(|c: char| c.is_alphabetic() || c == '_')
     }
 
+    /// Of a token that stands before a name: whether that is a declaration.
+    pub fn is_type(&self) -> bool {
+        self.is_name() && !matches!(self.text, "return" | "else")
+    }
+
     pub fn line_directive(&self) -> String {
         format!("\n#line {} \"{}\"\n", self.line, self.file)
     }

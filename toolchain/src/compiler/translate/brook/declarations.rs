@@ -93,6 +93,14 @@ fn local_types<'a>(body: &[Token<'a>]) -> BTreeMap<&'a str, Option<String>> {
     locals
 }
 
+/// A scalar or vector of the type `leaf` within an element of a stream.
+struct Placed {
+    start: u32,
+    /// The members that lead to it, such as `.a.b`.
+    way: String,
+    leaf: String,
+}
+
 impl<'a> Parameter<'a> {
     fn parse(tokens: &[Token<'a>]) -> Result<Self> {
         let (words, rest) =
@@ -245,13 +253,13 @@ impl<'a> Declarations<'a> {
 
     /// Where each of those lies in a stream, and the bytes of the whole. As on the host, a vector is
     /// aligned only as its scalars are.
-    fn lay_out(&self, ty: &str, at: Token<'_>) -> Result<(Vec<(u32, String, String)>, u32)> {
+    fn lay_out(&self, ty: &str, at: Token<'_>) -> Result<(Vec<Placed>, u32)> {
         let (mut placed, mut end, mut alignment) = (Vec::new(), 0_u32, 1);
         for (way, leaf) in self.leaves(ty, &self.structures, at)? {
             let (_, bytes, count) = vector(&leaf).expect("a leaf is one");
             let start = end.next_multiple_of(bytes);
             (end, alignment) = (start + bytes * count, alignment.max(bytes));
-            placed.push((start, way, leaf));
+            placed.push(Placed { start, way, leaf });
         }
         Ok((placed, end.max(1).next_multiple_of(alignment)))
     }
@@ -284,7 +292,7 @@ impl<'a> Declarations<'a> {
             }
             let ((leaves, size), mut loads, mut stores) =
                 (self.lay_out(ty, *name)?, String::new(), String::new());
-            for (start, way, leaf) in leaves {
+            for Placed { start, way, leaf } in leaves {
                 let (scalar, bytes, count) = vector(&leaf).expect("a leaf is one");
                 let address = format!("(stream + (size_t)index * {size} + {start})");
                 if count != 3 && start % (bytes * count) == 0 && size % (bytes * count) == 0 {

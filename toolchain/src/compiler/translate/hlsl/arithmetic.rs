@@ -216,6 +216,9 @@ impl Function<'_> {
             (Op::Dot, [a, b]) => vec![dot(a, b)],
             (Op::VectorTimesMatrix, [vector, matrix]) => product(vector, matrix, 1),
             (Op::MatrixTimesVector, [matrix, vector]) => product(matrix, vector, count),
+            (Op::MatrixTimesMatrix, _) if !self.module.factors.contains(&it.word(1)) => {
+                apply("A * B", &operands, count)
+            }
             (Op::MatrixTimesMatrix | Op::OuterProduct, [left, right]) => {
                 product(left, right, shape.part(&[0]).len())
             }

@@ -1,15 +1,10 @@
 //! Mends what Microsoft's compiler took and glslang does not, and finds the entry points.
 
-use super::super::tokens::{Token, closing, split, text_at};
+use super::super::tokens::{Token, closing, text_at};
 use super::integer_matrices::split_into_rows;
+use super::intrinsics::mend_calls;
+use super::matrix_products;
 use crate::Result;
-
-/// Starts the names of two buffers that are one variable of the thread's.
-pub const BITS: &str = "__bits";
-/// glslang lacks the `asuint` that splits a double.
-const SPLIT_DOUBLE: &str = "RWStructuredBuffer<double> __bits_in; RWStructuredBuffer<uint2> __bits_out; \
-    void __split(double value, out uint low, out uint high) { \
-    __bits_in[0] = value; low = __bits_out[0].x; high = __bits_out[0].y; }\n";
 
 /// The names of the functions that have a `[numthreads]`.
 pub fn entry_points<'a>(tokens: &[Token<'a>]) -> Result<Vec<Token<'a>>> {
@@ -45,14 +40,8 @@ pub fn mend(tokens: &[Token<'_>]) -> Result<String> {
             texts[index] = "uint".into();
         }
     }
-    let mut helpers = "";
-    for index in (0..tokens.len()).filter(|&index| tokens[index].text == "asuint") {
-        if text_at(tokens, index + 1) == "("
-            && split(&tokens[index + 2..closing(tokens, index + 1)?], ",").len() == 3
-        {
-            (texts[index], helpers) = ("__split".into(), SPLIT_DOUBLE);
-        }
-    }
+    let helpers = mend_calls(tokens, &mut texts)?;
+    matrix_products::mark(tokens, &mut texts)?;
     split_into_rows(tokens, &mut texts)?;
     // For each block that is open: how many braces its end must close besides, unless it has `case`s.
     let mut blocks: Vec<Option<usize>> = Vec::new();
@@ -85,7 +74,8 @@ pub fn mend(tokens: &[Token<'_>]) -> Result<String> {
     }
     let pieces = tokens.iter().zip(&texts).flat_map(|(token, text)| [token.before, text]);
     // The preprocessor names what it has built in as files, with line numbers that glslang refuses.
-    let text: String = [helpers].into_iter().chain(pieces).chain(["\n"]).collect();
+    let text: String =
+        [matrix_products::ONE, &helpers].into_iter().chain(pieces).chain(["\n"]).collect();
     Ok(text
         .split_inclusive('\n')
         .filter(|line| !(line.starts_with("#line") && line.contains("\"<")))

@@ -312,15 +312,18 @@ impl<'a> Function<'a> {
                     it.words(0).into_iter().map(|part| self.scalars(part)).collect();
                 parts?.concat()
             }
-            (Op::ConstantTrue, _) => vec!["true".into()],
-            (Op::Constant, Some(Operand::LiteralBit64(bits))) => {
+            (Op::ConstantTrue | Op::SpecConstantTrue, _) => vec!["true".into()],
+            (Op::Constant | Op::SpecConstant, Some(Operand::LiteralBit64(bits))) => {
                 vec![format!("as_double({bits:#x}ul)")]
             }
-            (Op::Constant, _) if scalars[0].1 == Scalar::Float => {
+            (Op::Constant | Op::SpecConstant, _) if scalars[0].1 == Scalar::Float => {
                 vec![format!("as_float({:#x}u)", it.word(0))]
             }
-            (Op::Constant, _) => vec![format!("{}u", it.word(0))],
-            _ => scalars.iter().map(|&(_, scalar)| format!("(({})0)", c_type(scalar))).collect(),
+            (Op::Constant | Op::SpecConstant, _) => vec![format!("{}u", it.word(0))],
+            (Op::ConstantFalse | Op::SpecConstantFalse | Op::ConstantNull | Op::Undef, _) => {
+                scalars.iter().map(|&(_, scalar)| format!("(({})0)", c_type(scalar))).collect()
+            }
+            _ => return Err(self.unsupported("an expression of Vulkan's specialisation constants")),
         }))
     }
 }

@@ -44,7 +44,7 @@ pub fn split_into_rows(tokens: &[Token<'_>], texts: &mut [String]) -> Result<()>
             (start, wholes) = (index + 1, Vec::new());
         } else if token.is_name() {
             let (end, rank) = skip_indices(tokens, index + 1)?;
-            if before.is_name() && !matches!(before.text, "return" | "else") {
+            if before.is_type() {
                 let matrix =
                     rows_of(before.text).map(|rows| Matrix { ty: before.text, rows, rank });
                 variables.insert(token.text, matrix);

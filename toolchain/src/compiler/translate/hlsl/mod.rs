@@ -5,6 +5,8 @@ mod arithmetic;
 mod dialect;
 mod function;
 mod integer_matrices;
+mod intrinsics;
+mod matrix_products;
 mod memory;
 mod module;
 mod resources;

@@ -1,9 +1,10 @@
 //! A module of SPIR-V, indexed by ID.
 
 use super::super::tokens::{Token, text_at};
+use super::matrix_products;
 use rspirv::dr::{self, Instruction, Operand};
 use rspirv::spirv::{Decoration, Op, Word};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 pub struct Module<'a> {
     pub spirv: &'a dr::Module,
@@ -11,6 +12,8 @@ pub struct Module<'a> {
     tokens: &'a [Token<'a>],
     /// What defines each ID outside the functions.
     pub globals: HashMap<Word, &'a Instruction>,
+    /// The first factors of `mul`.
+    pub factors: HashSet<Word>,
     /// By ID and, for a member of a structure, its number.
     names: HashMap<(Word, Option<u32>), &'a str>,
     decorations: HashMap<(Word, Option<u32>, Decoration), &'a [Operand]>,
@@ -59,7 +62,7 @@ impl<'a> Module<'a> {
                 _ => {}
             }
         }
-        Self { spirv, tokens, globals, names, decorations }
+        Self { spirv, tokens, globals, factors: matrix_products::marked(spirv), names, decorations }
     }
 
     pub fn name(&self, id: Word, member: Option<u32>) -> &'a str {

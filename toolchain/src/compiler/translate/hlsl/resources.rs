@@ -1,8 +1,8 @@
 //! A shader's variables. Its resources become the kernel's parameters, in the order of their first use.
 
 use super::super::interface::{ConstantBuffer, Member, Resource, ResourceKind};
-use super::dialect::BITS;
 use super::function::{Function, Value};
+use super::intrinsics::BITS;
 use super::memory::{Pointer, Space, to_words};
 use super::module::Operands;
 use super::shapes::{Packing, Shape};

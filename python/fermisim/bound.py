@@ -21,7 +21,7 @@ class BoundKernel(Kernel):
             element = f"{value.dtype.kind}{8 * value.dtype.itemsize}"
             return {"array": (value.address, value.nbytes, element, value.shape)}
         if isinstance(value, bytes | np.void):
-            return {"bytes": bytes(value)}
+            return {"bytes": value if isinstance(value, bytes) else value.tobytes()}
         if isinstance(value, Mapping) and value.keys() == {"buffer", "counter"}:
             array, counter = (
                 self._given(name, value[key], copies) for key in ("buffer", "counter")

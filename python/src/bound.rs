@@ -19,13 +19,26 @@ pub enum Scalar {
 
 /// Each comes as a dictionary with the one key that tells its kind.
 #[derive(FromPyObject)]
-#[pyo3(from_item_all)]
 pub enum Given {
-    Numbers { numbers: Vec<Scalar> },
-    Bytes { bytes: PyBackedBytes },
-    Array { array: Described },
-    Counted { counted: (Described, u64) },
-    Sampler { sampler: (String, String) },
+    #[pyo3(from_item_all)]
+    Numbers {
+        numbers: Vec<Scalar>,
+    },
+    #[pyo3(from_item_all)]
+    Bytes {
+        bytes: PyBackedBytes,
+    },
+    Array {
+        array: Described,
+    },
+    #[pyo3(from_item_all)]
+    Counted {
+        counted: (Described, u64),
+    },
+    #[pyo3(from_item_all)]
+    Sampler {
+        sampler: (String, String),
+    },
 }
 
 fn named<'a, T: Deserialize<'a>>(name: &'a str) -> Result<T> {

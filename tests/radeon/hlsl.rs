@@ -196,6 +196,8 @@ fn computes(cases: &[(&str, f32)]) {
         static const float2x2 SQUARE = mul(A, A);
         float2x2 product(float2x2 x, float2x2 y) {{ return mul(x, y); }}
         float2x2 scaled(float2x2 x, float2x2 y) {{ x *= y; return x; }}
+        float unused() {{ return 0; }}
+        static float2x2 cube = product(SQUARE, A);
         [numthreads(1, 1, 1)] void k() {{
           float2x2 a = {{i[1], i[2], i[3], i[4]}}, b = {{i[5], i[6], i[7], i[8]}};
           {stores}
@@ -232,4 +234,9 @@ fn only_mul_is_a_product_of_matrices() {
 #[test]
 fn lit_raises_to_its_exponent() {
     computes(&[("lit(i[1], i[2], i[3]).z", 8.0), ("lit(-i[1], i[2], i[3]).z", 0.0)]);
+}
+
+#[test]
+fn a_global_may_start_from_a_call() {
+    computes(&[("cube[0][1]", 54.0)]);
 }

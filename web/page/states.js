@@ -11,7 +11,11 @@ export const SLOT = 2;
 /** A hatching is an SVG path on a square of eight. @type {Record<string, State>} */
 export const STATES = {
   issue: { name: "issues an instruction", hatch: "", stalls: [] },
-  result: { name: "waits for an earlier result or a branch", hatch: "", stalls: ["dependency", "branch", "clause_switch"] },
+  result: {
+    name: "waits for an earlier result or a branch",
+    hatch: "",
+    stalls: ["dependency", "branch", "clause_switch"],
+  },
   device: {
     name: "waits for global, local or texture memory",
     hatch: "M0 8L8 0",

@@ -25,10 +25,27 @@ pub fn entry_points<'a>(tokens: &[Token<'a>]) -> Result<Vec<Token<'a>>> {
     Ok(entries)
 }
 
-/// The text with `unsigned int` as `uint`, with matrices of integers computed by rows, and with the
-/// variables of `for` loops alive until the end of the block around them.
-pub fn mend(tokens: &[Token<'_>]) -> Result<String> {
+/// The text for glslang.
+pub fn mend(tokens: &[Token<'_>], entries: &[Token<'_>]) -> Result<String> {
     let mut texts: Vec<String> = tokens.iter().map(|token| token.text.to_owned()).collect();
+    shorten_unsigned(tokens, &mut texts);
+    let helpers = mend_calls(tokens, &mut texts)?;
+    matrix_products::mark(tokens, &mut texts)?;
+    split_into_rows(tokens, &mut texts)?;
+    widen_for_scopes(tokens, &mut texts)?;
+    let callers = add_callers_for_globals(tokens, &mut texts, entries)?;
+    let pieces = tokens.iter().zip(&texts).flat_map(|(token, text)| [token.before, text]);
+    let start = [matrix_products::ONE, &helpers, &callers, "\n"];
+    let text: String = start.into_iter().chain(pieces).chain(["\n"]).collect();
+    // The preprocessor names what it has built in as files, with line numbers that glslang refuses.
+    Ok(text
+        .split_inclusive('\n')
+        .filter(|line| !(line.starts_with("#line") && line.contains("\"<")))
+        .collect())
+}
+
+/// `unsigned int` becomes `uint`.
+fn shorten_unsigned(tokens: &[Token<'_>], texts: &mut [String]) {
     for index in (0..tokens.len()).filter(|&index| tokens[index].text == "unsigned") {
         let is_followed = text_at(tokens, index + 1)
             .strip_prefix("int")
@@ -40,9 +57,10 @@ pub fn mend(tokens: &[Token<'_>]) -> Result<String> {
             texts[index] = "uint".into();
         }
     }
-    let helpers = mend_calls(tokens, &mut texts)?;
-    matrix_products::mark(tokens, &mut texts)?;
-    split_into_rows(tokens, &mut texts)?;
+}
+
+/// The variable of a `for` loop lives until the end of the block around it.
+fn widen_for_scopes(tokens: &[Token<'_>], texts: &mut [String]) -> Result<()> {
     // For each block that is open: how many braces its end must close besides, unless it has `case`s.
     let mut blocks: Vec<Option<usize>> = Vec::new();
     let (mut statement, mut is_switch) = (0, false);
@@ -72,14 +90,7 @@ pub fn mend(tokens: &[Token<'_>]) -> Result<String> {
             statement = index + 1;
         }
     }
-    let pieces = tokens.iter().zip(&texts).flat_map(|(token, text)| [token.before, text]);
-    // The preprocessor names what it has built in as files, with line numbers that glslang refuses.
-    let text: String =
-        [matrix_products::ONE, &helpers].into_iter().chain(pieces).chain(["\n"]).collect();
-    Ok(text
-        .split_inclusive('\n')
-        .filter(|line| !(line.starts_with("#line") && line.contains("\"<")))
-        .collect())
+    Ok(())
 }
 
 /// Whether the `for` at `index` declares a variable, and only attributes lie between it and the start
@@ -90,4 +101,48 @@ fn declares_in_for(tokens: &[Token<'_>], mut statement: usize, index: usize) -> 
     }
     let is_name = |at: usize| tokens.get(at).is_some_and(Token::is_name);
     Ok(statement == index && is_name(index + 2) && is_name(index + 3))
+}
+
+/// glslang takes a call in a global's initialiser for one from the function above it, and drops the
+/// callee unless that function is called. So an empty one stands above each, and every entry point calls
+/// them all. Returns their declarations.
+fn add_callers_for_globals(
+    tokens: &[Token<'_>],
+    texts: &mut [String],
+    entries: &[Token<'_>],
+) -> Result<String> {
+    let (mut callers, mut bodies) = (Vec::new(), Vec::new());
+    let (mut start, mut at, mut is_entry) = (0, 0, false);
+    while let Some(token) = tokens.get(at) {
+        match token.text {
+            "=" if matches!(tokens[start].text, "static" | "const") => {
+                let value = tokens[at..].iter().take_while(|token| token.text != ";");
+                let (length, calls) = value.fold((0, false), |(length, calls), token| {
+                    (length + 1, calls || token.text == "(")
+                });
+                if calls {
+                    let caller = format!("__before{start}()");
+                    texts[start].insert_str(0, &format!("void {caller} {{}} "));
+                    callers.push(caller);
+                }
+                at += length - 1;
+            }
+            "(" | "[" => at = closing(tokens, at)?,
+            "{" => {
+                bodies.extend(is_entry.then_some(at));
+                at = closing(tokens, at)?;
+                (start, is_entry) = (at + 1, false);
+            }
+            ";" => (start, is_entry) = (at + 1, false),
+            name => {
+                is_entry |=
+                    text_at(tokens, at + 1) == "(" && entries.iter().any(|it| it.text == name);
+            }
+        }
+        at += 1;
+    }
+    for body in bodies {
+        texts[body].extend(callers.iter().map(|caller| format!(" {caller};")));
+    }
+    Ok(callers.iter().map(|caller| format!("void {caller}; ")).collect())
 }

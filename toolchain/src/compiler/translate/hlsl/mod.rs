@@ -106,7 +106,7 @@ pub fn translate(source: &Path, text: &str, tools: &Tools, scratch: &Path) -> Re
         let message = format!("`{}` has no compute shader", source.display());
         return Err(Error::input(message).in_code().hint("mark each with `[numthreads(x, y, z)]`"));
     }
-    write(&shader, dialect::mend(&tokens)?)?;
+    write(&shader, dialect::mend(&tokens, &entries)?)?;
     let mut translation = Translation { has_doubles: true, ..Translation::default() };
     let (mut constant_buffers, mut kernels) = (BTreeSet::new(), String::new());
     for entry in entries {

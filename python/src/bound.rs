@@ -21,24 +21,15 @@ pub enum Scalar {
 #[derive(FromPyObject)]
 pub enum Given {
     #[pyo3(from_item_all)]
-    Numbers {
-        numbers: Vec<Scalar>,
-    },
+    Numbers { numbers: Vec<Scalar> },
     #[pyo3(from_item_all)]
-    Bytes {
-        bytes: PyBackedBytes,
-    },
-    Array {
-        array: Described,
-    },
+    Bytes { bytes: PyBackedBytes },
     #[pyo3(from_item_all)]
-    Counted {
-        counted: (Described, u64),
-    },
+    Array { array: Described },
     #[pyo3(from_item_all)]
-    Sampler {
-        sampler: (String, String),
-    },
+    Counted { counted: (Described, u64) },
+    #[pyo3(from_item_all)]
+    Sampler { sampler: (String, String) },
 }
 
 fn named<'a, T: Deserialize<'a>>(name: &'a str) -> Result<T> {

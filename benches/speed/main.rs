@@ -21,6 +21,8 @@ enum Part {
     Sampling,
     /// The examples: vectors, checkers and traces
     Examples,
+    /// The programs on the HD 5870, against the GTX 480
+    Radeon,
     /// A trivial program, with an empty build cache and a warm one
     Start,
 }
@@ -52,6 +54,7 @@ fn main() {
             Part::Scaling => programs::scaling(folder),
             Part::Sampling => programs::sampling(folder),
             Part::Examples => examples::measure(folder),
+            Part::Radeon => programs::radeon(folder),
             Part::Start => programs::start(folder),
         }
     }

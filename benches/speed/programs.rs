@@ -172,6 +172,20 @@ pub fn sampling(folder: &Path) {
     table.print();
 }
 
+pub fn radeon(folder: &Path) {
+    let mut table = Table::new(&["thread instructions/s, hd5870 ÷ gtx480"]);
+    for name in prepare(folder) {
+        let commands =
+            ["hd5870", "gtx480"].map(|board| format!("exec {name}.cu --jobs 1 -d {board}"));
+        let rate = |run: &Run| run.thread_instructions() / run.simulating();
+        let rounds = Rounds::new(folder, LARGE_ROUNDS, commands);
+        table.add(&name, [rounds.median(|[radeon, fermi]| rate(radeon) / rate(fermi))]);
+    }
+    println!("\n## A Radeon");
+    table.print();
+    table.print_summary();
+}
+
 pub fn start(folder: &Path) {
     let program = "__global__ void k(int *p) { *p = 1; }\n\
         int main() { int *p; cudaMalloc(&p, 4); k<<<1, 1>>>(p); return cudaDeviceSynchronize(); }";

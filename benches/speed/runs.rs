@@ -71,6 +71,10 @@ impl Run {
         self.sum_over_kernels("cycles")
     }
 
+    pub fn thread_instructions(&self) -> f64 {
+        self.sum_over_kernels("thread_instructions")
+    }
+
     pub fn instructions(&self) -> f64 {
         self.sum_over_kernels("warp_instructions")
     }

@@ -46,6 +46,14 @@ fn independent_operations_share_a_bundle_as_far_as_its_slots_allow() {
 }
 
 #[test]
+fn an_integer_product_does_not_wait_for_what_is_added_to_it() {
+    assert_eq!(
+        bundles("mad.lo.u32 r0, r1, r1, r0; xor.b32 r1, r1, 5; mad.lo.u32 r0, r1, 8, r0;"),
+        2.0
+    );
+}
+
+#[test]
 fn one_wavefront_uses_half_the_cycles_and_more_hide_the_changes_of_clause() {
     let cycles = |threads: u32| {
         let of = |copies: usize| run(&"fma.rn.f32 f0, f0, f0, f0;".repeat(copies), threads).cycles;

@@ -37,3 +37,15 @@ __kernel void two_ways(__global float *out, int boundary) {
   }
   out[1 + get_local_id(0)] = x;
 }
+
+// Halves an array in place. It races, and is right if wavefronts leave a barrier in their order.
+__kernel void fold(__global int *out) {
+  __local int words[512];
+  const int own = get_local_id(0);
+  words[2 * own] = 2 * own;
+  words[2 * own + 1] = 2 * own + 1;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  words[own] = words[2 * own] + words[2 * own + 1];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  out[get_global_id(0)] = words[own];
+}

@@ -8,9 +8,7 @@ fn folder(buffer: &str, step: &str) -> Folder {
     folder.write("k.cl", include_str!("lockstep.cl"));
     folder.write(
         "w.toml",
-        format!(
-            "module = 'k.cl'\nbuffers.out = {{ {buffer} }}\nsteps = [{{ block = 64, {step} }}]"
-        ),
+        format!("module = 'k.cl'\nbuffers.out = {{ {buffer} }}\nsteps = [{{ {step} }}]"),
     );
     folder
 }
@@ -22,7 +20,7 @@ fn a_wavefront_needs_no_barrier_with_or_without_timing() {
     let sum = (2080, "launch = 'sum', args = ['out']".into());
     for (value, step) in [0, 7, 32, 50].map(swap).into_iter().chain([sum]) {
         let buffer = format!("type = 'i32', len = 192000, expect = {{ fill = {value} }}");
-        let folder = folder(&buffer, &format!("grid = 3000, {step}"));
+        let folder = folder(&buffer, &format!("grid = 3000, block = 64, {step}"));
         for options in [
             "-d hd5870",
             "-d hd4870",
@@ -40,7 +38,7 @@ fn it_takes_each_path_once_however_its_lanes_part() {
     let bundles = |boundary: u32| {
         let folder = folder(
             "type = 'f32', len = 65",
-            &format!("grid = 1, launch = 'two_ways', args = ['out', {boundary}]"),
+            &format!("grid = 1, block = 64, launch = 'two_ways', args = ['out', {boundary}]"),
         );
         run(&folder, "run w.toml -d hd5870 --json").json()["kernels"][0]["counters"]["bundles"]
             .as_u64()
@@ -48,4 +46,16 @@ fn it_takes_each_path_once_however_its_lanes_part() {
             / 100
     };
     assert_eq!([0, 5, 32, 40, 64].map(bundles), [1, 2, 2, 2, 1]);
+}
+
+#[test]
+fn wavefronts_leave_a_barrier_in_their_order() {
+    let sums: Vec<u32> = (0..256).map(|own| 4 * own + 1).collect();
+    let folder = folder(
+        &format!("type = 'i32', expect.values = {sums:?}"),
+        "grid = 1, block = 256, launch = 'fold', args = ['out']",
+    );
+    for options in ["-d hd5870", "-d hd5870 --functional"] {
+        run(&folder, &format!("run w.toml {options}")).succeeded();
+    }
 }

@@ -17,6 +17,14 @@ fn the_hd4870_refuses_what_it_lacked() {
 }
 
 #[test]
+fn only_a_radeon_has_amds_name_for_doubles() {
+    let folder = Folder::new();
+    folder.write("k.cl", "#ifndef cl_amd_fp64\n#error not AMD's\n#endif\n#pragma OPENCL EXTENSION cl_amd_fp64 : enable\n__kernel void k(__global double *out) { *out *= 3; }");
+    run(&folder, "inspect k.cl -d hd5870 --clang-flag=-Werror").succeeded();
+    run(&folder, "inspect k.cl -d gtx480").fails(2, &["not AMD's"]);
+}
+
+#[test]
 fn traces_and_the_debugger_say_that_they_do_not_work() {
     let folder = Folder::new();
     folder

@@ -39,14 +39,19 @@ pub fn expand_inline(function: &mut Function, features: Features) {
             },
             _ => NATIVE,
         };
-        routine.append(function, op, out);
+        // A Radeon multiplies and then adds, so the product need not wait for the addend.
+        let is_radeon =
+            matches!(features.instruction_set, InstructionSet::R700 | InstructionSet::Evergreen);
+        let is_mad = matches!(op.opcode, Opcode::Alu(Alu::Int(IntOp::Mad | IntOp::Mad24, _)));
+        let awaited = if is_radeon && is_mad { 2 } else { op.src.len() };
+        routine.append(function, awaited, op, out);
     });
 }
 
 /// Writes out the usual path of the subroutine at each call.
 pub fn expand_calls(function: &mut Function, features: Features) {
     function.expand_ops(|function, op, out| match subroutine(&op, features) {
-        Some(called) => called.usual_path.append(function, op, out),
+        Some(called) => called.usual_path.append(function, op.src.len(), op, out),
         None => out.push(op),
     });
 }
@@ -89,7 +94,8 @@ impl Routine {
         chain.iter().map(|&(_, count)| usize::from(count)).sum::<usize>() + usize::from(*beside)
     }
 
-    fn append(self, function: &mut Function, mut op: Op, out: &mut Vec<Op>) {
+    /// The first step waits for the first `awaited` sources of `op`.
+    fn append(self, function: &mut Function, awaited: usize, mut op: Op, out: &mut Vec<Op>) {
         let Self(chain, beside) = self;
         let classes =
             chain.iter().flat_map(|&(class, count)| std::iter::repeat_n(class, count.into()));
@@ -97,7 +103,7 @@ impl Routine {
         let mut previous = None;
         for class in classes {
             let result = function.new_reg(false);
-            let sources = previous.as_ref().map_or(&op.src[..], std::slice::from_ref);
+            let sources = previous.as_ref().map_or(&op.src[..awaited], std::slice::from_ref);
             out.push(Op::new(Opcode::Step(class), &[result], sources, op.origin));
             out.extend(fillers.next());
             previous = Some(Operand::Reg(result));

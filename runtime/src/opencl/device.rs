@@ -74,6 +74,7 @@ fn extensions(device: &Device) -> String {
         (features.shared_atomics, atomics("local_int32")),
         (features.wide_shared_atomics, atomics("int64")),
         (features.doubles, "cl_khr_fp64".into()),
+        (features.doubles && device.is_radeon(), "cl_amd_fp64".into()),
     ];
     let present = optional.into_iter().filter_map(|(has, names)| has.then_some(names));
     present.collect::<Vec<_>>().join(" ")

@@ -113,10 +113,6 @@ impl SimdEngine {
         let Subject { slot, grid, now, .. } = subject;
         let Wavefront { halves: both, ready, .. } = self.wavefronts[slot];
         let halves = next_halves(&core.residents, both);
-        if halves.is_empty() {
-            self.wavefronts[slot].is_at_barrier = true;
-            return Ok(());
-        }
         let packing = grid.code.compiled.packing.as_ref().expect("it is compiled for a Radeon");
         let pc = core.residents.warps[halves.first()].pc();
         let kind = packing.clause_at(pc).kind;
@@ -157,8 +153,12 @@ impl SimdEngine {
                 self.enqueue(slot, ready.no_sooner_than(after_switch(now)).max(queued));
             }
             ClauseKind::Control => {
-                if !(both & core.residents.running).is_empty() {
-                    self.enqueue(slot, ready.no_sooner_than(after_switch(now)).max(cost.held));
+                let ready = ready.no_sooner_than(after_switch(now)).max(cost.held);
+                let came_last = !(both & core.residents.released).is_empty();
+                if !came_last && !next_halves(&core.residents, both).is_empty() {
+                    self.enqueue(slot, ready);
+                } else if !(both & core.residents.running).is_empty() {
+                    self.wavefronts[slot] = Wavefront { halves: both, ready, is_at_barrier: true };
                 }
                 self.wake_released(core, now);
             }
@@ -166,14 +166,15 @@ impl SimdEngine {
         Ok(())
     }
 
-    /// Queues the wavefronts that a barrier has let go. One that came last is in the queue already.
+    /// Queues the wavefronts that a barrier has let go, the oldest first.
     #[inline(always)]
     fn wake_released(&mut self, core: &mut Core, now: Cycle) {
         for half in std::mem::take(&mut core.residents.released) {
             let first = self.first_halves[half];
             if std::mem::take(&mut self.wavefronts[first].is_at_barrier) {
                 let released = now + Cycle::from(core.device.barrier_latency);
-                self.enqueue(first, Ready::new(released, Stall::Barrier));
+                let ready = self.wavefronts[first].ready.max(Ready::new(released, Stall::Barrier));
+                self.enqueue(first, ready);
             }
         }
     }

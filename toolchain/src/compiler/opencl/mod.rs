@@ -59,6 +59,8 @@ impl Toolchain {
         flags.add_with("-include", self.cache.folder(&digest(&PRELUDE), fill)?.join("prelude.h"));
         if !features.doubles {
             flags.add(["-Xclang", "-cl-ext=-cl_khr_fp64"]);
+        } else if options.radeon.is_some() {
+            flags.add(["-Dcl_amd_fp64"]);
         }
         flags.add(
             options.flush_to_zero.unwrap_or(options.fast_math).then_some("-cl-denorms-are-zero"),

@@ -156,3 +156,9 @@ __FERMISIM_ATOMICS(ulong)
 #undef cl_khr_int64_base_atomics
 #undef cl_khr_int64_extended_atomics
 #endif
+
+// AMD's name for doubles. This makes it known to clang, which would warn of it.
+#ifdef cl_amd_fp64
+#pragma OPENCL EXTENSION cl_amd_fp64 : begin
+#pragma OPENCL EXTENSION cl_amd_fp64 : end
+#endif

@@ -32,7 +32,7 @@ pub fn run_block_in_lockstep(
             .any(|half| core.residents.warps[half].credit > 0)
     };
     let mut has_run = true;
-    while std::mem::take(&mut has_run) {
+    'block: while std::mem::take(&mut has_run) {
         for both in wavefronts(all) {
             let may_start = has_credit(core, both);
             while may_start && (both & round.done).is_empty() {
@@ -40,6 +40,7 @@ pub fn run_block_in_lockstep(
                 if halves.is_empty() {
                     break;
                 }
+                let waiting = all & core.residents.at_barrier;
                 for half in halves {
                     round.run(core, block, half, step)?;
                 }
@@ -48,6 +49,10 @@ pub fn run_block_in_lockstep(
                     both.into_iter().fold(0, |all, half| all | core.residents.warps[half].written);
                 core.residents.warps.each_mut(both).for_each(|half| half.written = written);
                 has_run = true;
+                // The oldest wavefront is the first to leave a barrier.
+                if !(waiting & !core.residents.at_barrier).is_empty() {
+                    continue 'block;
+                }
             }
         }
     }

@@ -240,3 +240,15 @@ fn lit_raises_to_its_exponent() {
 fn a_global_may_start_from_a_call() {
     computes(&[("cube[0][1]", 54.0)]);
 }
+
+#[test]
+fn a_raw_store_converts_its_value() {
+    let shader = "RWByteAddressBuffer o;
+        [numthreads(1, 1, 1)] void k(uint i : SV_GroupIndex) {
+          o.Store2(0, 7); o.Store3(8, i + 1); o.Store(20, i + 2.5); o.Store2(24, float2(3.5, i + 4));
+          o.Store(32, mul(float2(1, 2), float2(3, i + 1)));
+        }";
+    let workload = "steps = [{ launch = 'k', grid = 1, bind = { o = 'o' } }]
+        buffers.o = { type = 'u32', expect.values = [7, 7, 1, 1, 1, 2, 3, 4, 5] }";
+    passes(shader, workload);
+}

@@ -2,6 +2,7 @@
 
 use super::super::tokens::{Token, closing, split, text_at};
 use crate::Result;
+use std::collections::HashSet;
 
 /// Starts the names of two buffers that are one variable of the thread's.
 pub const BITS: &str = "__bits";
@@ -15,8 +16,11 @@ const LIT: &str = "float4 __lit(float l, float h, float m) { \
 
 /// Changes the `texts` of the `tokens`, and returns the functions that they call now.
 pub fn mend_calls(tokens: &[Token<'_>], texts: &mut [String]) -> Result<String> {
-    let has_own_lit =
-        tokens.windows(3).any(|it| it[0].is_type() && it[1].text == "lit" && it[2].text == "(");
+    let own_functions: HashSet<&str> = tokens
+        .windows(3)
+        .filter(|it| it[0].is_type() && it[2].text == "(")
+        .map(|it| it[1].text)
+        .collect();
     let (mut splits, mut lights) = ("", "");
     for (index, token) in tokens.iter().enumerate() {
         if text_at(tokens, index + 1) != "(" {
@@ -26,7 +30,17 @@ pub fn mend_calls(tokens: &[Token<'_>], texts: &mut [String]) -> Result<String> 
             "asuint" if split(&tokens[index + 2..closing(tokens, index + 1)?], ",").len() == 3 => {
                 (texts[index], splits) = ("__split".into(), SPLIT_DOUBLE);
             }
-            "lit" if !has_own_lit => (texts[index], lights) = ("__lit".into(), LIT),
+            name if own_functions.contains(name) => {}
+            // It does not convert what these store, not even from a scalar.
+            "Store" | "Store2" | "Store3" | "Store4" => {
+                let end = closing(tokens, index + 1)?;
+                if let [address, _] = split(&tokens[index + 2..end], ",")[..] {
+                    texts[index + 2 + address.len()] +=
+                        &format!("({})(", token.text.replace("Store", "uint"));
+                    texts[end] += ")";
+                }
+            }
+            "lit" => (texts[index], lights) = ("__lit".into(), LIT),
             _ => {}
         }
     }

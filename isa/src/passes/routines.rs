@@ -40,10 +40,8 @@ pub fn expand_inline(function: &mut Function, features: Features) {
             _ => NATIVE,
         };
         // A Radeon multiplies and then adds, so the product need not wait for the addend.
-        let is_radeon =
-            matches!(features.instruction_set, InstructionSet::R700 | InstructionSet::Evergreen);
         let is_mad = matches!(op.opcode, Opcode::Alu(Alu::Int(IntOp::Mad | IntOp::Mad24, _)));
-        let awaited = if is_radeon && is_mad { 2 } else { op.src.len() };
+        let awaited = if is_mad && features.instruction_set.is_radeon() { 2 } else { op.src.len() };
         routine.append(function, awaited, op, out);
     });
 }

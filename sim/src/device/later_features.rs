@@ -70,7 +70,9 @@ impl Device {
     /// What to tell somebody whose board lacks `feature`.
     pub(crate) fn remedy_for(&self, feature: Feature) -> String {
         let has_it = |board: &Self| board.features().has(feature);
-        if let Some(board) = Self::radeons().into_iter().find(has_it).filter(|_| self.is_radeon()) {
+        if self.is_radeon()
+            && let Some(board) = Self::radeons().into_iter().find(has_it)
+        {
             return format!("try `--device {}`", board.name);
         }
         let needs = feature.since();

@@ -43,7 +43,7 @@ pub use text::Text;
 pub use toolchain::Toolchain;
 pub(crate) use toolchain::{find_program, is_executable};
 pub use toolkit::TOOLKIT_VARIABLE;
-pub use translate::{Translated, interface};
+pub use translate::interface;
 pub use unit::{is_device_source, is_opencl};
 pub use warnings::{keep_diagnostics, unset_variables};
 

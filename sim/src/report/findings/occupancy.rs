@@ -2,7 +2,6 @@
 
 use super::counted;
 use super::ledger::{Diagnosis, Ledger};
-
 use super::streams::Overlap;
 use super::waits::{IN_THE_SM, waiting_for};
 use crate::base::{Counter, Dim3, Stall};

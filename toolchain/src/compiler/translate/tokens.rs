@@ -74,6 +74,15 @@ pub fn closing(tokens: &[Token<'_>], open: usize) -> Result<usize> {
     Err(tokens[open].error(format!("this `{}` is never closed", tokens[open].text)))
 }
 
+/// Where the indices or attributes, each in `[]`, end that start at `at`, and how many they are.
+pub fn skip_brackets(tokens: &[Token<'_>], mut at: usize) -> Result<(usize, usize)> {
+    let mut count = 0;
+    while text_at(tokens, at) == "[" {
+        (at, count) = (closing(tokens, at)? + 1, count + 1);
+    }
+    Ok((at, count))
+}
+
 /// The parts of `tokens` between the `separator`s that are outside all brackets.
 pub fn split<'t, 'a>(tokens: &'t [Token<'a>], separator: &str) -> Vec<&'t [Token<'a>]> {
     let mut depth = 0;

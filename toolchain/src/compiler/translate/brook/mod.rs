@@ -136,15 +136,14 @@ fn mapping_kernel(kernel: &Kernel<'_>, resizes: bool) -> String {
 fn reducing_kernel(kernel: &Kernel<'_>) -> Result<String> {
     let streams: Vec<&Parameter<'_>> =
         kernel.parameters.iter().filter(|it| it.role != Role::Constant).collect();
-    let (input, ty) =
-        match streams[..] {
-            [a, b] if a.ty == b.ty && [a.role, b.role].contains(&Role::Input) => {
-                (if a.role == Role::Input { a } else { b }, &a.ty)
-            }
-            _ => return Err(kernel.name.error(
-                "a `reduce` kernel takes one input stream, and one `reduce` parameter of its type",
-            )),
-        };
+    let ty = match streams[..] {
+        [a, b] if a.ty == b.ty && [a.role, b.role].contains(&Role::Input) => &a.ty,
+        _ => {
+            let problem =
+                "a `reduce` kernel takes one input stream, and one `reduce` parameter of its type";
+            return Err(kernel.name.error(problem));
+        }
+    };
     let (mut constants, mut arguments) = (String::new(), String::new());
     for Parameter { name, ty, role, .. } in &kernel.parameters {
         arguments += &match role {
@@ -153,7 +152,7 @@ fn reducing_kernel(kernel: &Kernel<'_>) -> Result<String> {
                 format!(", {}", name_of(*name))
             }
             Role::Input => {
-                format!(", __brook_load_{}(__in, __first + __next * __step), (int4)0", input.ty)
+                format!(", __brook_load_{ty}(__in, __first + __next * __step), (int4)0")
             }
             _ => ", &__result".into(),
         };

@@ -1,6 +1,6 @@
 //! Mends what Microsoft's compiler took and glslang does not, and finds the entry points.
 
-use super::super::tokens::{Token, closing, text_at};
+use super::super::tokens::{Token, closing, skip_brackets, text_at};
 use super::integer_matrices::split_into_rows;
 use super::intrinsics::mend_calls;
 use super::matrix_products;
@@ -11,10 +11,7 @@ pub fn entry_points<'a>(tokens: &[Token<'a>]) -> Result<Vec<Token<'a>>> {
     let mut entries: Vec<Token<'a>> = Vec::new();
     for (index, pair) in tokens.windows(2).enumerate() {
         if pair[0].text == "[" && pair[1].text.eq_ignore_ascii_case("numthreads") {
-            let mut next = index;
-            while text_at(tokens, next) == "[" {
-                next = closing(tokens, next)? + 1;
-            }
+            let (next, _) = skip_brackets(tokens, index)?;
             let name = tokens[next..].windows(2).find(|pair| pair[1].text == "(");
             entries.extend(
                 name.map(|pair| pair[0])
@@ -95,10 +92,8 @@ fn widen_for_scopes(tokens: &[Token<'_>], texts: &mut [String]) -> Result<()> {
 
 /// Whether the `for` at `index` declares a variable, and only attributes lie between it and the start
 /// of its `statement`.
-fn declares_in_for(tokens: &[Token<'_>], mut statement: usize, index: usize) -> Result<bool> {
-    while text_at(tokens, statement) == "[" {
-        statement = closing(tokens, statement)? + 1;
-    }
+fn declares_in_for(tokens: &[Token<'_>], statement: usize, index: usize) -> Result<bool> {
+    let (statement, _) = skip_brackets(tokens, statement)?;
     let is_name = |at: usize| tokens.get(at).is_some_and(Token::is_name);
     Ok(statement == index && is_name(index + 2) && is_name(index + 3))
 }
@@ -116,11 +111,8 @@ fn add_callers_for_globals(
     while let Some(token) = tokens.get(at) {
         match token.text {
             "=" if matches!(tokens[start].text, "static" | "const") => {
-                let value = tokens[at..].iter().take_while(|token| token.text != ";");
-                let (length, calls) = value.fold((0, false), |(length, calls), token| {
-                    (length + 1, calls || token.text == "(")
-                });
-                if calls {
+                let length = tokens[at..].iter().take_while(|token| token.text != ";").count();
+                if tokens[at..at + length].iter().any(|token| token.text == "(") {
                     let caller = format!("__before{start}()");
                     texts[start].insert_str(0, &format!("void {caller} {{}} "));
                     callers.push(caller);

@@ -19,6 +19,7 @@ const MOST_THREADS: u32 = 1024;
 const MOST_THREADS_OF_CS4: u32 = 768;
 /// SPIR-V's scope of the whole device.
 const DEVICE_SCOPE: u32 = 1;
+pub const CHOSEN_RESOURCE: &str = "a resource that is chosen as the shader runs";
 
 #[derive(Clone)]
 pub enum Value {
@@ -260,9 +261,9 @@ impl<'a> Function<'a> {
                 Err(self
                     .error(format!("a variable is over the limit of {} bytes", 4 * MOST_SCALARS)))
             }
-            None => Err(self.unsupported(
-                "a resource that is chosen as the shader runs, or a type of 16 or 64 bits,",
-            )),
+            None => {
+                Err(self.unsupported(format!("{CHOSEN_RESOURCE}, or a type of 16 or 64 bits,")))
+            }
         }
     }
 
@@ -296,7 +297,7 @@ impl<'a> Function<'a> {
     pub fn scalars(&mut self, id: Word) -> Result<Vec<String>> {
         match self.value(id)? {
             Value::Scalars(scalars) => Ok(scalars),
-            _ => Err(self.unsupported("a resource that is chosen as the shader runs")),
+            _ => Err(self.unsupported(CHOSEN_RESOURCE)),
         }
     }
 

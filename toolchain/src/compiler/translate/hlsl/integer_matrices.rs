@@ -1,7 +1,7 @@
 //! glslang crashes on arithmetic with whole matrices of integers. That works element by element, so a
 //! statement with any is written once for each row: `m = m + 1;` becomes `m[0] = m[0] + 1, m[1] = …;`.
 
-use super::super::tokens::{Token, closing, text_at};
+use super::super::tokens::{Token, closing, skip_brackets, text_at};
 use crate::Result;
 use std::collections::HashMap;
 use std::ops::Range;
@@ -21,15 +21,6 @@ fn rows_of(ty: &str) -> Option<u32> {
     shape.split_once('x')?.0.parse().ok()
 }
 
-/// Where the indices that start at `at` end, and how many they are.
-fn skip_indices(tokens: &[Token<'_>], mut at: usize) -> Result<(usize, usize)> {
-    let mut count = 0;
-    while text_at(tokens, at) == "[" {
-        (at, count) = (closing(tokens, at)? + 1, count + 1);
-    }
-    Ok((at, count))
-}
-
 /// Changes the `texts` of the `tokens`.
 pub fn split_into_rows(tokens: &[Token<'_>], texts: &mut [String]) -> Result<()> {
     // By the last declaration of each name, and for members by the last that is of a matrix.
@@ -43,7 +34,7 @@ pub fn split_into_rows(tokens: &[Token<'_>], texts: &mut [String]) -> Result<()>
             }
             (start, wholes) = (index + 1, Vec::new());
         } else if token.is_name() {
-            let (end, rank) = skip_indices(tokens, index + 1)?;
+            let (end, rank) = skip_brackets(tokens, index + 1)?;
             if before.is_type() {
                 let matrix =
                     rows_of(before.text).map(|rows| Matrix { ty: before.text, rows, rank });

@@ -2,7 +2,7 @@
 //! the end gives zero, and a store there does nothing.
 
 use super::super::interface::Scalar;
-use super::function::{Function, Value};
+use super::function::{CHOSEN_RESOURCE, Function, Value};
 use super::module::Operands;
 use super::shapes::Shape;
 use crate::Result;
@@ -172,7 +172,7 @@ impl Function<'_> {
     pub fn pointer(&mut self, id: Word) -> Result<Pointer> {
         match self.value(id)? {
             Value::Pointer(pointer) => Ok(pointer),
-            _ => Err(self.unsupported("a resource that is chosen as the shader runs")),
+            _ => Err(self.unsupported(CHOSEN_RESOURCE)),
         }
     }
 

@@ -165,10 +165,10 @@ impl Module<'_> {
                     start = bytes / 4;
                 }
             }
-            end = start.saturating_add(shape.stride(Packing::Tight));
-            if packing == Packing::Registers {
-                end = start.saturating_add(shape.words());
-            }
+            end = start.saturating_add(match packing {
+                Packing::Tight => shape.stride(packing),
+                Packing::Registers => shape.words(),
+            });
             members.push((start, shape));
         }
         Some(Shape::Structure(members.into()))

@@ -3,7 +3,7 @@
 //! memory, as a typed buffer is.
 
 use super::super::interface::{ResourceKind, Scalar, TextureKind};
-use super::function::{Function, Value};
+use super::function::{CHOSEN_RESOURCE, Function, Value};
 use super::memory::{Pointer, Space};
 use super::module::Operands;
 use super::shapes::Shape;
@@ -147,7 +147,7 @@ impl Function<'_> {
         match self.value(it.word(0))? {
             Value::Texture(texture) => Ok((texture, String::new())),
             Value::Sampled(texture, sampler) => Ok((texture, sampler)),
-            _ => Err(self.unsupported("a resource that is chosen as the shader runs")),
+            _ => Err(self.unsupported(CHOSEN_RESOURCE)),
         }
     }
 
